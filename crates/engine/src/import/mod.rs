@@ -1,0 +1,77 @@
+//! Turns a Hugging Face checkpoint, or a ready ONNX export, into the files that the engine runs.
+
+mod checkpoint;
+mod config;
+mod encoder;
+mod graph;
+mod onnx;
+mod relative;
+
+use crate::{GRAPH_FILE, TOKENIZER_FILE, installed};
+use checkpoint::Checkpoint;
+use config::Config;
+use grounded_models::{Error, ErrorKind, Result};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub struct Files {
+    pub config: PathBuf,
+    pub tokenizer: PathBuf,
+    pub weights: Weights,
+}
+
+pub enum Weights {
+    Checkpoint(PathBuf),
+    /// A graph and its external data files.
+    Onnx {
+        graph: PathBuf,
+        data: Vec<PathBuf>,
+    },
+}
+
+/// Writes the model into the folder `into`. `progress` gets the layers done and their number.
+pub fn import(files: &Files, adapter: Option<&str>, into: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<Config> {
+    let config = Config::parse(&installed::map(&files.config)?)?;
+    config.labels()?;
+    copy(&files.tokenizer, &into.join(TOKENIZER_FILE))?;
+    match &files.weights {
+        Weights::Checkpoint(path) => {
+            let content = installed::map(path)?;
+            let checkpoint = Checkpoint::parse(&content, adapter.map(bundled_adapter))?;
+            encoder::write(&config, &checkpoint, into, progress)?;
+        }
+        Weights::Onnx { graph, data } => {
+            progress(0, 0);
+            copy(graph, &into.join(GRAPH_FILE))?;
+            for file in data {
+                copy(file, &into.join(file.file_name().unwrap_or_default()))?;
+            }
+        }
+    }
+    Ok(config)
+}
+
+fn bundled_adapter(name: &str) -> &'static [u8] {
+    match name {
+        "nli-large" => include_bytes!("../../../../models/nli-large.adapter.safetensors"),
+        "nli-small" => include_bytes!("../../../../models/nli-small.adapter.safetensors"),
+        _ => unreachable!("the catalogue names only bundled adapters"),
+    }
+}
+
+/// Unlike `fs::copy`, leaves the original's permissions behind.
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    fs::write(to, installed::map(from)?).map_err(Error::file("write", to))
+}
+
+fn unsupported(what: impl std::fmt::Display) -> Error {
+    ErrorKind::Unsupported
+        .error(format!("cannot import a checkpoint with {what}"))
+        .with_hint("Export the model to ONNX and pull that file.")
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    ErrorKind::ModelCorrupt.error(format!("invalid checkpoint: {cause}"))
+}

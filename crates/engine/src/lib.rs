@@ -1,0 +1,19 @@
+//! Imports and runs models. This is grounded's only native ML code, and it runs in a process of
+//! its own so that a crash here is never a crash of the database.
+
+mod classifier;
+mod encoding;
+mod import;
+mod installed;
+pub mod pull;
+mod runtime;
+pub mod serve;
+
+pub use installed::load;
+pub use runtime::Runtime;
+
+/// The files of a model, under the names that the hub uses too.
+const GRAPH_FILE: &str = "model.onnx";
+const TOKENIZER_FILE: &str = "tokenizer.json";
+const CONFIG_FILE: &str = "config.json";
+const CHECKPOINT_FILE: &str = "model.safetensors";

@@ -1,0 +1,42 @@
+//! The models that can be pulled by name alone.
+
+use serde::Deserialize;
+use std::{collections::BTreeMap, sync::LazyLock};
+
+#[derive(Debug, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub repository: String,
+    pub adapter: Option<String>,
+}
+
+/// The exact files of a repository that an entry is built from.
+#[derive(Debug, Deserialize)]
+pub struct Pin {
+    pub revision: String,
+    pub sha256: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Catalogue {
+    checkpoints: BTreeMap<String, Pin>,
+    models: Vec<Entry>,
+}
+
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../models/catalogue.json")).expect("the catalogue is valid")
+});
+
+pub fn entries() -> &'static [Entry] {
+    &CATALOGUE.models
+}
+
+pub fn find(name: &str) -> Option<&'static Entry> {
+    entries().iter().find(|entry| entry.name == name)
+}
+
+impl Entry {
+    pub fn pin(&self) -> &'static Pin {
+        &CATALOGUE.checkpoints[&self.repository]
+    }
+}

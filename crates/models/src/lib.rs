@@ -1,0 +1,39 @@
+//! What grounded's logic may ask of a model, and what the extension and the engine both need to
+//! know about models. No ML runtime is linked here.
+
+pub mod catalogue;
+mod error;
+pub mod store;
+pub mod wire;
+
+pub use error::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Pair {
+    pub premise: String,
+    pub claim: String,
+}
+
+/// Probabilities that sum to 1.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Entailment {
+    pub entailed: f32,
+    pub neutral: f32,
+    pub contradicted: f32,
+}
+
+/// What to do with a pair that has more tokens than the model reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Overflow {
+    /// Drop the end of the longer text.
+    Cut,
+    /// Read all of it in windows. Each part of the claim needs a window that entails it.
+    Windows,
+}
+
+/// A natural language inference model.
+pub trait Entail {
+    /// One result for each pair, in order. A result does not depend on the other pairs.
+    fn entail(&mut self, pairs: &[Pair], overflow: Overflow) -> Result<Vec<Entailment>>;
+}

@@ -1,0 +1,120 @@
+//! The layout of the model directory, and reading it.
+//!
+//! `<name>/manifest.json` names a folder beside it that holds the model's files. A pull fills a
+//! new folder and then replaces the manifest by a rename, so a reader never sees half a model.
+
+use crate::{Error, ErrorKind, Result, catalogue};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fmt::Display, fs, io, path::PathBuf};
+
+/// The version of the manifest and of the files that it lists.
+pub const FORMAT: u32 = 1;
+pub const MANIFEST_FILE: &str = "manifest.json";
+const MAX_NAME_BYTES: usize = 63;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    /// The folder that holds the files. Each pull makes a new one.
+    pub build: String,
+    /// The hub repository, or none for a user's own files.
+    pub repository: Option<String>,
+    pub revision: Option<String>,
+    pub multilingual: bool,
+    pub max_tokens: usize,
+    /// What each of the model's logits means.
+    pub labels: Vec<Label>,
+    pub files: BTreeMap<String, Checksum>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Label {
+    Entailed,
+    Neutral,
+    Contradicted,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checksum {
+    pub bytes: u64,
+    pub xxh3: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub root: PathBuf,
+}
+
+impl Store {
+    /// Where the model lives, whether or not it is installed.
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        let valid = name.len() <= MAX_NAME_BYTES
+            && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        if !valid {
+            return Err(ErrorKind::InvalidInput.error(format!("invalid model name \"{name:.200}\"")).with_hint(
+                format!(
+                    "A name has up to {MAX_NAME_BYTES} letters, digits, \"-\", \"_\" and \".\". \
+                 A path or a repository is the source: SELECT grounded.pull_model('my-model', 'source');"
+                ),
+            ));
+        }
+        Ok(self.root.join(name))
+    }
+
+    pub fn manifest(&self, name: &str) -> Result<Manifest> {
+        let path = self.folder(name)?.join(MANIFEST_FILE);
+        let bytes = fs::read(&path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => missing(name),
+            _ => Error::file("read", &path)(cause),
+        })?;
+        let manifest: Manifest =
+            serde_json::from_slice(&bytes).map_err(|cause| corrupt(name, format!("{MANIFEST_FILE}: {cause}")))?;
+        if manifest.format != FORMAT {
+            let message = format!("model \"{name}\" has format {}, but this version reads {FORMAT}", manifest.format);
+            return Err(ErrorKind::Unsupported.error(message).with_hint(pull_command(name)));
+        }
+        Ok(manifest)
+    }
+
+    /// The manifest, once each file is seen to exist at its size. Loading checks the content too.
+    pub fn inspect(&self, name: &str) -> Result<Manifest> {
+        let manifest = self.manifest(name)?;
+        let build = self.folder(name)?.join(&manifest.build);
+        for (file, checksum) in &manifest.files {
+            let bytes =
+                fs::metadata(build.join(file)).map_err(|cause| corrupt(name, format!("{file}: {cause}")))?.len();
+            if bytes != checksum.bytes {
+                return Err(corrupt(name, format!("{file} has {bytes} bytes, not {}", checksum.bytes)));
+            }
+        }
+        Ok(manifest)
+    }
+
+    /// The catalogue's models, then the other installed ones.
+    pub fn names(&self) -> Vec<String> {
+        let mut own: Vec<String> = (fs::read_dir(&self.root).into_iter().flatten().flatten())
+            .filter(|entry| entry.path().join(MANIFEST_FILE).exists())
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| catalogue::find(name).is_none())
+            .collect();
+        own.sort();
+        catalogue::entries().iter().map(|entry| entry.name.clone()).chain(own).collect()
+    }
+}
+
+pub fn pull_command(name: &str) -> String {
+    match catalogue::find(name) {
+        Some(_) => format!("SELECT grounded.pull_model('{name}');"),
+        None => format!("SELECT grounded.pull_model('{name}', '/path/to/folder or owner/repository');"),
+    }
+}
+
+pub fn missing(name: &str) -> Error {
+    ErrorKind::ModelMissing.error(format!("model \"{name}\" is not installed")).with_hint(pull_command(name))
+}
+
+pub fn corrupt(name: &str, cause: impl Display) -> Error {
+    ErrorKind::ModelCorrupt.error(format!("model \"{name}\" is corrupt: {cause}")).with_hint(pull_command(name))
+}
