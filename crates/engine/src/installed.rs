@@ -11,7 +11,7 @@ use std::{fs::File, path::Path, thread};
 pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, Classifier)> {
     loop {
         let manifest = store.manifest(name)?;
-        let folder = store.folder(name)?.join(&manifest.build);
+        let folder = store.files(name, &manifest);
         let opened = thread::scope(|scope| {
             // Damaged weights would give wrong scores without any error, so every load checks them.
             let verified = scope.spawn(|| verify(&folder, &manifest));

@@ -2,8 +2,8 @@
 
 use crate::{Runtime, classifier::Classifier, installed, pull};
 use grounded_models::{
-    Entail, Result,
-    store::{Manifest, Store},
+    Entail, Error, Result,
+    store::{self, Manifest, Store},
     wire::{self, Answer, Reply, Request, Status},
 };
 use std::{collections::BTreeMap, fs, io, sync::mpsc, thread};
@@ -56,8 +56,16 @@ impl Engine {
                 device: self.runtime.device()?.into(),
                 threads: self.runtime.threads,
                 loaded: self.loaded.keys().cloned().collect(),
+                corrupt: self.store.names().into_iter().filter_map(|name| self.damage(name)).collect(),
             })),
         }
+    }
+
+    fn damage(&self, name: String) -> Option<(String, Error)> {
+        let manifest = self.store.manifest(&name).ok()?;
+        let cause = installed::verify(&self.store.files(&name, &manifest), &manifest).err()?;
+        let error = store::corrupt(&name, cause);
+        Some((name, error))
     }
 
     fn classifier(&mut self, name: &str) -> Result<&mut Classifier> {

@@ -78,10 +78,15 @@ impl Store {
         Ok(manifest)
     }
 
+    /// The folder of an installed model's files.
+    pub fn files(&self, name: &str, manifest: &Manifest) -> PathBuf {
+        self.root.join(name).join(&manifest.build)
+    }
+
     /// The manifest, once each file is seen to exist at its size. Loading checks the content too.
     pub fn inspect(&self, name: &str) -> Result<Manifest> {
         let manifest = self.manifest(name)?;
-        let build = self.folder(name)?.join(&manifest.build);
+        let build = self.files(name, &manifest);
         for (file, checksum) in &manifest.files {
             let bytes =
                 fs::metadata(build.join(file)).map_err(|cause| corrupt(name, format!("{file}: {cause}")))?.len();

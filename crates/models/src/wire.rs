@@ -3,7 +3,7 @@
 //! A frame is a little-endian `u32` length and a postcard value. Each request is answered by
 //! `Accepted`, any number of `Progress`, and one `Done`.
 
-use crate::{Entailment, Overflow, Pair, Result};
+use crate::{Entailment, Error, Overflow, Pair, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};
 
@@ -49,6 +49,8 @@ pub struct Status {
     pub device: String,
     pub threads: usize,
     pub loaded: Vec<String>,
+    /// The installed models whose files fail their checksums.
+    pub corrupt: Vec<(String, Error)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

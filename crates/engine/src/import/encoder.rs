@@ -95,7 +95,8 @@ impl Writer<'_> {
     fn padding_bias(&mut self) -> Value {
         let graph = &mut self.graph;
         let mask = graph.input("attention_mask");
-        let (mask, one, masked) = (graph.to_float(mask), graph.floats(aview0(&1.0)), graph.floats(aview0(&MASKED)));
+        let (mask, one, masked) =
+            (graph.cast_to_float(mask), graph.floats(aview0(&1.0)), graph.floats(aview0(&MASKED)));
         let is_padding = graph.op("Sub", &[one, mask]);
         let bias = graph.op("Mul", &[is_padding, masked]);
         graph.op_ints("Unsqueeze", bias, &[1, 2])
@@ -140,7 +141,7 @@ impl Writer<'_> {
         };
         let table = self.graph.constant(data_type, table.shape(), table.data());
         let found = self.graph.op("Gather", &[table, rows]);
-        Ok(self.graph.to_float(found))
+        Ok(self.graph.cast_to_float(found))
     }
 
     fn attention(
@@ -233,7 +234,7 @@ impl Writer<'_> {
         let head = head.select(Axis(0), &self.config.labels()?.iter().map(row).collect::<Vec<_>>());
         let graph = &mut self.graph;
         let in_claim = graph.input("token_type_ids");
-        let in_claim = graph.to_float(in_claim);
+        let in_claim = graph.cast_to_float(in_claim);
         let count = graph.op_ints("ReduceSum", in_claim, &[1]);
         let shares = graph.op("Div", &[in_claim, count]);
         let shares = graph.op_ints("Unsqueeze", shares, &[1]);

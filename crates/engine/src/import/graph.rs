@@ -79,7 +79,7 @@ impl Graph {
         self.op(kind, &[input, ints])
     }
 
-    pub fn to_float(&mut self, input: Value) -> Value {
+    pub fn cast_to_float(&mut self, input: Value) -> Value {
         self.op_with("Cast", &[input], &[Attribute::int("to", onnx::FLOAT)])
     }
 

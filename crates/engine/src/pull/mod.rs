@@ -65,7 +65,7 @@ fn is_current(store: &Store, wanted: &Pull) -> bool {
         return false;
     };
     manifest.revision.as_ref() == Some(&entry.pin().revision)
-        && installed::verify(&store.root.join(&wanted.name).join(&manifest.build), &manifest).is_ok()
+        && installed::verify(&store.files(&wanted.name, &manifest), &manifest).is_ok()
 }
 
 /// The kernel releases the lock when its holder dies.
