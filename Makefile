@@ -1,0 +1,38 @@
+# Rows of each set for `make bench`, or "all".
+SAMPLE ?= 20
+DETECTORS ?= accurate,fast
+DATA ?= ../shared/data/faithfulness/test
+
+.PHONY: demo test up url psql down build install lint bench
+.NOTPARALLEL:
+
+demo: up
+	@scripts/server psql -Xq -v ON_ERROR_STOP=1 -P pager=off -f examples/demo.sql
+	@echo 'The server is still running: "make psql" connects, "make down" stops it.'
+
+test: build
+	@scripts/server with scripts/test
+
+up: build
+	@scripts/server up
+
+url psql down:
+	@scripts/server $@
+
+build:
+	@scripts/tools cargo build --release --locked --workspace
+
+install: PG_CONFIG ?= pg_config
+install:
+	scripts/tools env PGRX_PG_CONFIG_PATH="$$(command -v '$(PG_CONFIG)')" cargo build --release --locked --workspace
+	scripts/install "$$('$(PG_CONFIG)' --pkglibdir)" "$$('$(PG_CONFIG)' --sharedir)"
+
+lint:
+	scripts/tools cargo fmt --all --check
+	scripts/tools cargo clippy --release --locked --workspace --all-targets -- -D warnings
+	scripts/tools ruff check .
+	scripts/tools ruff format --check .
+
+bench: build
+	@scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" \
+		--sample '$(SAMPLE)' --detectors '$(DETECTORS)' '$(DATA)'
