@@ -1,0 +1,56 @@
+//! How well risks separate hallucinated rows from faithful ones.
+
+#[derive(Default)]
+pub struct Risks {
+    pub hallucinated: Vec<f64>,
+    pub faithful: Vec<f64>,
+}
+
+impl Risks {
+    /// The chance that a hallucinated row has a higher risk than a faithful one. A tie counts half.
+    pub fn auc(&self) -> f64 {
+        let wins =
+            |bad: f64| mean(self.faithful.iter().map(|&good| if bad == good { 0.5 } else { f64::from(bad > good) }));
+        mean(self.hallucinated.iter().copied().map(wins))
+    }
+
+    pub fn caught(&self, threshold: f64) -> f64 {
+        flagged(&self.hallucinated, threshold)
+    }
+
+    pub fn false_alarms(&self, threshold: f64) -> f64 {
+        flagged(&self.faithful, threshold)
+    }
+
+    pub fn balanced_accuracy(&self, threshold: f64) -> f64 {
+        (self.caught(threshold) + 1.0 - self.false_alarms(threshold)) / 2.0
+    }
+
+    pub fn rows(&self) -> usize {
+        self.hallucinated.len() + self.faithful.len()
+    }
+}
+
+/// A claim's support does not depend on the threshold, so one run gives the verdicts at all of them.
+fn flagged(risks: &[f64], threshold: f64) -> f64 {
+    mean(risks.iter().map(|risk| f64::from(1.0 - risk < threshold)))
+}
+
+/// Leaves out undefined values: a small sample of a set may hold rows of one kind only.
+pub fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let values: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn metrics_match_a_worked_example() {
+        let risks = Risks { hallucinated: vec![0.9, 0.4], faithful: vec![0.1, 0.4, 0.5, 0.7] };
+        assert_eq!(risks.auc(), 5.5 / 8.0);
+        assert_eq!((risks.caught(0.5), risks.false_alarms(0.5)), (0.5, 0.25));
+        assert_eq!(risks.balanced_accuracy(0.5), 0.625);
+    }
+}

@@ -1,0 +1,137 @@
+//! The command line's pull, from a hub of our own on the loopback address.
+
+use crate::{
+    files,
+    import::{assert_behaves_as, new_store},
+};
+use grounded_models::{ErrorKind, store::Store};
+use sha2::{Digest, Sha256};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    path::Path,
+    process::{Child, Command, Stdio},
+    sync::{Arc, Mutex},
+    thread,
+};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Fault {
+    #[default]
+    None,
+    /// Sends half of the weights and then nothing.
+    Stall,
+    FlipByte,
+}
+
+#[derive(Default)]
+struct State {
+    fault: Fault,
+    /// The offset of each download of the weights.
+    offsets: Vec<usize>,
+}
+
+struct Hub {
+    endpoint: String,
+    state: Arc<Mutex<State>>,
+}
+
+impl Hub {
+    fn start(fault: Fault) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+        let state = Arc::new(Mutex::new(State { fault, ..State::default() }));
+        let shared = state.clone();
+        thread::spawn(move || {
+            for stream in listener.incoming() {
+                answer(stream.unwrap(), &shared);
+            }
+        });
+        Self { endpoint, state }
+    }
+
+    fn pull(&self, store: &Store) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_grounded-engine"));
+        command.args(["pull", "own", "--source", "someone/tiny", "--model-dir"]).arg(&store.root);
+        command.env("HF_ENDPOINT", &self.endpoint).env("NO_PROXY", "*").env_remove("HF_TOKEN");
+        command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+}
+
+fn answer(mut stream: TcpStream, state: &Mutex<State>) {
+    let lines: Vec<String> =
+        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let (method, url) = lines[0].trim_end_matches(" HTTP/1.1").split_once(' ').unwrap();
+    let file = url.rsplit('/').next().unwrap();
+    let folder = if file == "tokenizer.json" { "." } else { "bert" };
+    let mut content = fs::read(files::checkpoints().join(folder).join(file)).unwrap();
+    let offset = lines
+        .iter()
+        .find_map(|line| line.strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok())
+        .unwrap_or(0);
+    let (status, etag, length) = (if offset > 0 { 206 } else { 200 }, Sha256::digest(&content), content.len() - offset);
+    let headers =
+        format!("connection: close\r\nx-repo-commit: abc123\r\netag: \"{etag:x}\"\r\ncontent-length: {length}");
+    write!(stream, "HTTP/1.1 {status} OK\r\n{headers}\r\n\r\n").unwrap();
+    if method == "HEAD" {
+        return;
+    }
+    let mut fault = Fault::None;
+    if file == "model.safetensors" {
+        let mut state = state.lock().unwrap();
+        state.offsets.push(offset);
+        fault = state.fault;
+    }
+    match fault {
+        Fault::None => {}
+        Fault::Stall => content.truncate(length / 2),
+        Fault::FlipByte => content[length - 1] ^= 1,
+    }
+    stream.write_all(&content[offset..]).unwrap();
+    if fault == Fault::Stall {
+        let _ = BufReader::new(stream).fill_buf();
+    }
+}
+
+#[test]
+fn a_killed_pull_installs_nothing_and_the_next_resumes() {
+    let ((_folder, store), hub) = (new_store(), Hub::start(Fault::Stall));
+    let half = files::checkpoints().join("bert/model.safetensors").metadata().unwrap().len() / 2;
+    let partial = store.root.join(Path::new(".downloads/someone/tiny/abc123/model.safetensors"));
+    let mut first = hub.pull(&store);
+    files::wait_until("half is downloaded", || partial.metadata().is_ok_and(|file| file.len() > half / 2));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert_eq!(store.manifest("own").unwrap_err().kind, ErrorKind::ModelMissing);
+
+    let kept = partial.metadata().unwrap().len() as usize;
+    hub.state.lock().unwrap().fault = Fault::None;
+    assert!(hub.pull(&store).wait().unwrap().success());
+    assert_eq!(hub.state.lock().unwrap().offsets, [0, kept]);
+    assert_behaves_as(&store, "own", "bert");
+    assert_eq!(store.manifest("own").unwrap().revision.unwrap(), "abc123");
+    assert!(!partial.exists());
+}
+
+#[test]
+fn a_damaged_download_is_refused() {
+    let ((_folder, store), hub) = (new_store(), Hub::start(Fault::FlipByte));
+    let output = hub.pull(&store).wait_with_output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("does not match its checksum"));
+    assert_eq!(store.manifest("own").unwrap_err().kind, ErrorKind::ModelMissing);
+}
+
+#[test]
+fn concurrent_pulls_all_succeed_and_a_reader_never_sees_a_broken_model() {
+    let ((_folder, store), hub) = (new_store(), Hub::start(Fault::None));
+    assert!(hub.pull(&store).wait().unwrap().success());
+    let mut pulls: Vec<Child> = (0..6).map(|_| hub.pull(&store)).collect();
+    files::wait_until("the pulls end", || {
+        assert_behaves_as(&store, "own", "bert");
+        pulls.iter_mut().all(|pull| pull.try_wait().unwrap().is_some())
+    });
+    assert!(pulls.iter_mut().all(|pull| pull.wait().unwrap().success()));
+    assert_eq!(fs::read_dir(store.root.join("own")).unwrap().count(), 2, "a manifest and one build");
+}

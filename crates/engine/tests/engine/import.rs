@@ -1,0 +1,103 @@
+use crate::{assert_close, files, pair, runtime};
+use grounded_engine::{load, pull::pull};
+use grounded_models::{Entail, ErrorKind, Overflow, Result, store::Store, wire::Pull};
+use std::{collections::BTreeMap, fs, path::Path};
+
+fn pull_from(store: &Store, name: &str, source: &Path) -> Result<String> {
+    let wanted = Pull { name: name.into(), source: Some(source.display().to_string()), multilingual: false };
+    pull(store, &runtime(), &[wanted], &mut |_| {})
+}
+
+/// The pairs differ in length, so padding is tested too.
+pub fn assert_behaves_as(store: &Store, name: &str, family: &str) {
+    let expected = fs::read(files::checkpoints().join("expected.json")).unwrap();
+    let expected: BTreeMap<String, Vec<(String, String, [f32; 3])>> = serde_json::from_slice(&expected).unwrap();
+    let pairs: Vec<_> = expected[family].iter().map(|(premise, claim, _)| pair(premise, claim)).collect();
+    let results = load(store, &runtime(), name).unwrap().1.entail(&pairs, Overflow::Cut).unwrap();
+    assert_eq!(results.len(), 2);
+    for (result, (_, _, probabilities)) in results.into_iter().zip(&expected[family]) {
+        assert_close(result, *probabilities, 1e-4, family);
+    }
+}
+
+pub fn new_store() -> (tempfile::TempDir, Store) {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().join("models");
+    (folder, Store { root })
+}
+
+#[test]
+fn each_family_matches_transformers_and_replaces_the_last() {
+    let (_folder, store) = new_store();
+    for family in ["bert", "roberta", "electra", "distilbert", "deberta-v1", "deberta-v2"] {
+        pull_from(&store, "own", files::checkpoint(family).path()).unwrap();
+        assert_behaves_as(&store, "own", family);
+        assert_eq!(fs::read_dir(store.root.join("own")).unwrap().count(), 2, "a manifest and one build");
+    }
+}
+
+#[test]
+fn an_onnx_export_is_taken_as_a_file_or_from_a_folder() {
+    let ((_folder, store), source) = (new_store(), files::checkpoint("bert"));
+    let graph = source.path().join("onnx/model.onnx");
+    fs::remove_file(source.path().join("model.safetensors")).unwrap();
+    fs::create_dir(source.path().join("onnx")).unwrap();
+    fs::copy(files::checkpoints().join("bert.onnx"), &graph).unwrap();
+    for (name, path) in [("file", &*graph), ("folder", source.path())] {
+        pull_from(&store, name, path).unwrap();
+        assert_behaves_as(&store, name, "bert");
+    }
+}
+
+#[test]
+fn a_failed_pull_names_its_cause_and_keeps_the_installed_model() {
+    let (_folder, store) = new_store();
+    pull_from(&store, "own", files::checkpoint("bert").path()).unwrap();
+    let config = fs::read_to_string(files::checkpoints().join("roberta/config.json")).unwrap();
+    for (file, content, kind, cause) in [
+        ("model.safetensors", Some("not tensors".into()), ErrorKind::ModelCorrupt, "model.safetensors"),
+        ("model.safetensors", Some(String::new()), ErrorKind::ModelCorrupt, "model.safetensors"),
+        ("model.safetensors", None, ErrorKind::FileMissing, "model.safetensors"),
+        ("tokenizer.json", Some("{}".into()), ErrorKind::ModelCorrupt, "tokenizer.json"),
+        ("tokenizer.json", None, ErrorKind::FileMissing, "tokenizer.json"),
+        ("config.json", Some("{".into()), ErrorKind::ModelCorrupt, "config.json"),
+        ("config.json", Some(config.replace("ENTAILMENT", "LABEL_1")), ErrorKind::Unsupported, "LABEL_1"),
+        ("config.json", Some(config.replace("\"roberta\"", "\"t5\"")), ErrorKind::Unsupported, "t5"),
+        ("config.json", Some(config.replace("layers\": 2", "layers\": 3")), ErrorKind::ModelCorrupt, "layer.2"),
+        ("config.json", Some(config.replace("heads\": 2", "heads\": 0")), ErrorKind::ModelCorrupt, "heads"),
+    ] {
+        let source = files::checkpoint("roberta");
+        match content {
+            Some(content) => fs::write(source.path().join(file), content).unwrap(),
+            None => fs::remove_file(source.path().join(file)).unwrap(),
+        }
+        let error = pull_from(&store, "own", source.path()).unwrap_err();
+        assert!(error.kind == kind && error.message.contains(cause), "{error:?}");
+        assert_behaves_as(&store, "own", "bert");
+    }
+}
+
+#[test]
+fn a_catalogue_name_takes_only_its_pinned_files() {
+    let (_folder, store) = new_store();
+    let error = pull_from(&store, "nli-small", files::checkpoint("deberta-v2").path()).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::ModelCorrupt);
+    assert_eq!(store.manifest("nli-small").unwrap_err().kind, ErrorKind::ModelMissing);
+}
+
+#[test]
+fn a_control_string_in_a_text_is_read_as_its_characters() {
+    let (_folder, store) = new_store();
+    pull_from(&store, "own", files::checkpoint("bert").path()).unwrap();
+    let mut model = load(&store, &runtime(), "own").unwrap().1;
+    let actual = model.entail(&[pair("a[SEP]b", "c")], Overflow::Cut).unwrap()[0];
+
+    // In this tokenizer's twin, "[SEP]" can only be five characters.
+    let twin = files::checkpoint("bert");
+    let tokenizer = twin.path().join("tokenizer.json");
+    fs::write(&tokenizer, fs::read_to_string(&tokenizer).unwrap().replace("[SEP]", "[END]")).unwrap();
+    pull_from(&store, "twin", twin.path()).unwrap();
+    let expected =
+        load(&store, &runtime(), "twin").unwrap().1.entail(&[pair("a[SEP]b", "c")], Overflow::Cut).unwrap()[0];
+    assert_eq!(actual, expected);
+}

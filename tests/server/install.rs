@@ -1,0 +1,40 @@
+use crate::{files, session::Session};
+use postgres::error::SqlState;
+use std::{fs, os::unix::fs::PermissionsExt};
+
+#[test]
+fn a_database_that_is_not_utf8_is_refused() {
+    for encoding in ["LATIN1", "SQL_ASCII"] {
+        let options = format!("ENCODING '{encoding}' LOCALE_PROVIDER libc LOCALE 'C'");
+        let error = Session::in_new_database("grounded_encoding", &options).error("CREATE EXTENSION grounded");
+        assert_eq!(*error.code(), SqlState::FEATURE_NOT_SUPPORTED);
+        assert!(error.message().contains(encoding));
+    }
+}
+
+#[test]
+fn it_installs_in_any_schema_and_drops_cleanly() {
+    let mut session = Session::in_new_database("grounded_schemas", "");
+    for schema in ["\"Odd name\"", "grounded"] {
+        session.run(&format!("CREATE SCHEMA {schema}; CREATE EXTENSION grounded SCHEMA {schema}"));
+        assert_eq!(session.value::<String>(&format!("SELECT {schema}.claims('Hello! It rains.')")), "It rains.");
+        assert!(session.value::<i64>("SELECT count(*) FROM grounded.models") >= 3);
+        session.run(&format!("DROP EXTENSION grounded; DROP SCHEMA {schema}"));
+    }
+}
+
+#[test]
+fn checks_need_no_write_and_no_transaction_id() {
+    let mut session = Session::fast();
+    session.run("BEGIN READ ONLY; SET debug_parallel_query = on");
+    session.assert_works();
+    assert!(session.value::<bool>("SELECT pg_current_xact_id_if_assigned() IS NULL"));
+}
+
+#[test]
+fn the_private_server_is_closed_to_other_users() {
+    let mut session = Session::new();
+    assert_eq!(session.value::<String>("SHOW listen_addresses"), "");
+    assert_eq!(session.value::<String>("SHOW unix_socket_directories"), files::setting("PGHOST"));
+    assert_eq!(fs::metadata(files::setting("PGHOST")).unwrap().permissions().mode() & 0o777, 0o700);
+}

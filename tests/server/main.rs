@@ -1,0 +1,11 @@
+//! The extension in a real server, with the real models. `make test` provides both.
+
+mod cancel;
+mod cases;
+#[path = "../support/files.rs"]
+mod files;
+mod install;
+mod lifecycle;
+mod models;
+mod scores;
+mod session;

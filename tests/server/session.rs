@@ -1,0 +1,95 @@
+//! Connections to the test database, and the processes behind them.
+
+use crate::files;
+use postgres::{Client, Config, NoTls, error::DbError, types::FromSqlOwned};
+use std::{fs, sync::Once};
+
+/// Keeps the large model busy for minutes.
+pub const SLOW_QUERY: &str =
+    "SELECT fedscore('The shop opens at nine.', string_agg('Shop ' || n || ' opens at nine.', ' '))
+                              FROM generate_series(1, 5000) n";
+
+pub struct Session {
+    pub client: Client,
+}
+
+impl Session {
+    pub fn new() -> Self {
+        static CREATED: Once = Once::new();
+        CREATED.call_once(|| Self::in_new_database("grounded_test", "").run("CREATE EXTENSION grounded"));
+        Self::in_database("grounded_test")
+    }
+
+    pub fn fast() -> Self {
+        let mut session = Self::new();
+        session.run("SET grounded.detector = 'fast'");
+        session
+    }
+
+    pub fn in_new_database(name: &str, options: &str) -> Self {
+        let mut admin = Self::in_database("postgres");
+        admin.run(&format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)"));
+        admin.run(&format!("CREATE DATABASE {name} TEMPLATE template0 {options}"));
+        Self::in_database(name)
+    }
+
+    /// As in a user's server, the library is not preloaded.
+    fn in_database(name: &str) -> Self {
+        let mut config: Config = files::setting("GROUNDED_URL").parse().unwrap();
+        Self { client: config.dbname(name).options("-c session_preload_libraries=").connect(NoTls).unwrap() }
+    }
+
+    #[track_caller]
+    pub fn run(&mut self, sql: &str) {
+        self.client.batch_execute(sql).unwrap();
+    }
+
+    #[track_caller]
+    pub fn value<T: FromSqlOwned>(&mut self, sql: &str) -> T {
+        self.client.query_one(sql, &[]).unwrap().get(0)
+    }
+
+    #[track_caller]
+    pub fn error(&mut self, sql: &str) -> DbError {
+        self.client.batch_execute(sql).expect_err(sql).as_db_error().expect("an SQL error").clone()
+    }
+
+    #[track_caller]
+    pub fn assert_works(&mut self) {
+        assert!(self.value::<bool>("SELECT is_hallucinated('The shop opens at nine.', 'The shop opens at seven.')"));
+    }
+
+    pub fn backend(&mut self) -> Pid {
+        Pid(self.value("SELECT pg_backend_pid()"))
+    }
+
+    /// Starts the engine if need be.
+    pub fn engine(&mut self) -> Pid {
+        Pid(self.value("SELECT substr(detail, 5)::int FROM grounded.status() WHERE component = 'engine'"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Pid(pub i32);
+
+impl Pid {
+    pub fn proc(self, file: &str) -> String {
+        fs::read_to_string(format!("/proc/{}/{file}", self.0)).unwrap_or_default()
+    }
+
+    /// A zombie exists too.
+    pub fn exists(self) -> bool {
+        !self.proc("stat").is_empty()
+    }
+
+    pub fn wait_until_busy(self) {
+        let ticks = || self.proc("stat").split(' ').nth(13).unwrap().parse::<u64>().unwrap();
+        let before = ticks();
+        files::wait_until("the engine works", || ticks() > before + 10);
+    }
+
+    pub fn kill(self) {
+        // SAFETY: `kill` has no preconditions, and the process is one that this test caused to start.
+        assert_eq!(unsafe { libc::kill(self.0, libc::SIGKILL) }, 0);
+    }
+}
