@@ -1,6 +1,6 @@
 //! Gives each claim the earlier text that it needs: headings, lead-ins, antecedents, the question.
 
-use super::{Claim, Reading, grammar, language::is_english, pronouns, talk};
+use super::{Claim, Reading, grammar, language::is_english, pronouns, signposts};
 use crate::text::{lexicon::NEGATIONS, markup::plain, span_of, tail, word_count, words};
 
 pub const MAX_CONTEXT_BYTES: usize = 400;
@@ -75,7 +75,7 @@ impl<'a> Discourse<'a> {
     pub fn open(&mut self, written: &str, topic: &str, depth: Depth, only_points: bool) {
         let (is_heading, is_short) = (matches!(depth, Depth::Heading(_)), word_count(topic) <= SHORT_LEAD_IN_WORDS);
         let is_sentence = || !grammar::is_fragment(topic) || grammar::clause(topic).is_some();
-        let states = talk::asserts(topic) || if is_heading { is_sentence() } else { !only_points && !is_short };
+        let states = signposts::asserts(topic) || if is_heading { is_sentence() } else { !only_points && !is_short };
         let (mut text, mut claim) = (topic, None);
         if states || !only_points {
             let is_nested = !is_heading && grammar::is_fragment(topic) && pronouns::dangling(topic).is_none();
@@ -108,7 +108,7 @@ impl<'a> Discourse<'a> {
         if grammar::is_fragment(&topic) {
             let context =
                 Context { text: format!("{}:", topic.trim_end_matches('.')), claim: Some(self.claims.len() - 1) };
-            self.scopes.push(Scope { depth, context, binds_sentences: true, provisional: !talk::asserts(&topic) });
+            self.scopes.push(Scope { depth, context, binds_sentences: true, provisional: !signposts::asserts(&topic) });
         }
     }
 

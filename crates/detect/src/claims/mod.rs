@@ -1,10 +1,13 @@
 //! Finds a response's claims by rule, each in the response's own words.
 
+mod answers;
 mod context;
 mod grammar;
 mod language;
+mod phrases;
 mod pronouns;
 mod reader;
+mod signposts;
 mod talk;
 
 use crate::{Pause, Span, limits, text::pieces};

@@ -1,9 +1,9 @@
 //! Walks through a response and decides which of its parts are claims.
 
 use super::{
-    Claim,
+    Claim, answers,
     context::{Context, Depth, Discourse, MAX_CONTEXT_BYTES},
-    grammar, pronouns, talk,
+    grammar, phrases, pronouns, signposts, talk,
 };
 use crate::{
     Pause,
@@ -62,14 +62,14 @@ impl Reader<'_> {
         json::read(text, self.pause, &mut |field| {
             names.retain(|(record, _)| field.records.contains(record));
             // A key such as "answer" adds nothing to its value.
-            let labelled = !talk::is_signpost(field.label);
+            let labelled = !signposts::is_signpost(field.label);
             if let Some(text) = field.verbatim.filter(|text| !labelled && sentences(text).nth(1).is_some()) {
                 self.prose(text, Depth::LeadIn, false);
                 return Ok(());
             }
             let value = plain(field.value);
             if !has_words(&value)
-                || talk::is_refusal(talk::without_openers(&value)) && talk::statements(&value).is_empty()
+                || phrases::is_refusal(phrases::without_openers(&value)) && talk::statements(&value).is_empty()
             {
                 return Ok(());
             }
@@ -121,6 +121,9 @@ impl Reader<'_> {
             leads_in =
                 sentence.trim_end_matches(['*', '_']).ends_with(':') && span_of(text, sentence).end == text.len();
             let mut statements = talk::statements(self.after_yes_or_no(sentence));
+            if listed && answers::is_value(sentence) && !leads_in {
+                statements = vec![sentence];
+            }
             let lead_in = statements.pop_if(|_| leads_in);
             for clause in statements.into_iter().map(without_pointer).flat_map(grammar::independent_clauses) {
                 (self.pause)();
@@ -135,8 +138,8 @@ impl Reader<'_> {
 
     /// Takes "Yes" or "No" off a sentence's start. It is a claim if it answers the question.
     fn after_yes_or_no<'t>(&mut self, sentence: &'t str) -> &'t str {
-        let Some((word, rest)) = talk::yes_or_no(sentence) else { return sentence };
-        let question = self.discourse.question_for(word).filter(|question| talk::asks_yes_or_no(&question.text));
+        let Some((word, rest)) = answers::yes_or_no(sentence) else { return sentence };
+        let question = self.discourse.question_for(word).filter(|question| answers::asks_yes_or_no(&question.text));
         if question.is_some() && self.discourse.claims.is_empty() {
             self.discourse.push(word, format!("{word}."), question);
         } else if self.discourse.in_scope() {
@@ -149,10 +152,10 @@ impl Reader<'_> {
     fn opener(&mut self, written: &str, depth: Depth) {
         self.discourse.close_scopes(depth);
         let text = plain(written);
-        let pointed = talk::pointer_topic(&text);
+        let pointed = signposts::pointer_topic(&text);
         let topic = pointed.unwrap_or(&text).trim_end_matches([':', ' ']);
-        self.in_references = talk::is_reference(topic) && !self.discourse.claims.is_empty();
-        if !self.in_references && !talk::is_signpost(topic) {
+        self.in_references = signposts::is_reference(topic) && !self.discourse.claims.is_empty();
+        if !self.in_references && !signposts::is_signpost(topic) {
             self.discourse.open(written, topic, depth, pointed.is_some());
         }
     }
@@ -160,7 +163,8 @@ impl Reader<'_> {
     fn clause(&mut self, written: &str, listed: bool) {
         let statement = plain(written);
         let is_fragment = grammar::is_fragment(&statement);
-        if !has_words(&statement) || talk::is_reference(&statement) || self.in_references && listed && is_fragment {
+        if !has_words(&statement) || signposts::is_reference(&statement) || self.in_references && listed && is_fragment
+        {
             return;
         }
         self.in_references = false;
@@ -174,12 +178,11 @@ impl Reader<'_> {
     /// A word or two that look like talk may be the answer: "How was it?" "Great."
     fn bare_answer(&mut self, written: &str) {
         let statement = plain(written);
-        let agrees = pattern!(r"(?i)^\W*(?:sure|certainly|of course|absolutely|definitely)\W*$").is_match(&statement);
-        let rates = pattern!(r"(?i)^\W*(?:ok|okay|great|perfect|well)\W*$").is_match(&statement);
+        let (agrees, rates) = (answers::agrees(&statement), answers::is_value(&statement));
         let question = self.discourse.question_for(&statement);
-        if question.as_ref().is_some_and(|question| rates || agrees && talk::asks_yes_or_no(&question.text)) {
+        if question.as_ref().is_some_and(|question| rates || agrees && answers::asks_yes_or_no(&question.text)) {
             self.discourse.push(written, statement, question);
-        } else if talk::yes_or_no(&statement).is_some_and(|(_, rest)| rest.is_empty()) {
+        } else if answers::yes_or_no(&statement).is_some_and(|(_, rest)| rest.is_empty()) {
             // Without a question that it answers, nobody can tell what "Yes" says.
             self.discourse.push(written, statement, None);
             self.discourse.claims[0].readings.clear();
@@ -189,9 +192,13 @@ impl Reader<'_> {
 
 /// "Here is the answer: $5" states "$5", and "Here is the plan." states nothing.
 fn without_pointer(statement: &str) -> &str {
-    match talk::pointer_topic(statement).map(|topic| topic.split_once(": ").unwrap_or((topic, ""))) {
-        Some((topic, stated)) if talk::is_signpost(topic) => stated,
-        Some((topic, "")) if !talk::asserts(topic) && grammar::clause(topic).is_none() && word_count(topic) <= 12 => "",
+    match signposts::pointer_topic(statement).map(|topic| topic.split_once(": ").unwrap_or((topic, ""))) {
+        Some((topic, stated)) if signposts::is_signpost(topic) => stated,
+        Some((topic, ""))
+            if !signposts::asserts(topic) && grammar::clause(topic).is_none() && word_count(topic) <= 12 =>
+        {
+            ""
+        }
         _ => statement,
     }
 }

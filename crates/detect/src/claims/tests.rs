@@ -67,6 +67,8 @@ fn talk_is_left_out_and_what_it_holds_is_not() {
     assert_claims("Good day, Ms. Patel. Glad you asked! It's not in the text. Happy reading!", &[]);
     assert_claims("I'm not sure, maybe nine.", &["maybe nine."]);
     assert_claims("Hello, Paris is big.", &["Paris is big."]);
+    assert_claims("- Price: not specified\n\nAs for parking, the text does not say.", &[]);
+    assert_read_as("Condition:\n- Perfect", None, &["Condition: Perfect"]);
     assert_claims("Sure, we open at seven, hope that helps!", &["we open at seven"]);
     assert_claims("I don't know who built it, but it is old.", &["it is old."]);
     assert_claims("According to passage 2, tea costs $2.", &["tea costs $2."]);
@@ -79,6 +81,10 @@ fn talk_is_left_out_and_what_it_holds_is_not() {
         "No refunds are given.",
         "Hope Street is shut.",
         "You are not covered.",
+        "Status: OK",
+        "The office is in Toledo, OH.",
+        "It does not indicate cancer.",
+        "I understand your order was cancelled.",
         "Sorry for closing at nine.",
     ] {
         assert_claims(claim, &[claim]);
