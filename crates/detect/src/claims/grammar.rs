@@ -27,11 +27,22 @@ pub struct Clause<'a> {
     after_verb: Option<&'a str>,
 }
 
+impl Clause<'_> {
+    /// "made of brass" may be a participle.
+    fn is_surely_finite(&self) -> bool {
+        !is_past_verb(self.verb) || self.after_verb.is_none_or(|word| !PREPOSITIONS.has(word))
+    }
+}
+
 /// The subject and verb that the text starts with.
 pub fn clause(text: &str) -> Option<Clause<'_>> {
     let opening: Vec<&str> = words(head(text, 200)).take(MAX_SUBJECT_WORDS + 2).collect();
     let first = *opening.first()?;
-    if PREPOSITIONS.has(first) || CONJUNCTIONS.has(first) && !DETERMINERS.has(first) {
+    // "does not have" and "noting it was" go on with another clause's subject.
+    let is_verb = first.starts_with(char::is_lowercase)
+        && (first.ends_with("ing") && !first.ends_with("thing") || is_verb_after("it", first) && !is_plain_verb(first));
+    let is_participle = is_past_verb(first) && opening.get(1).is_some_and(|word| PREPOSITIONS.has(word));
+    if is_verb || is_participle || PREPOSITIONS.has(first) || CONJUNCTIONS.has(first) && !DETERMINERS.has(first) {
         return None;
     }
     if let Some((pronoun, verb)) = first.split_once(['\'', '’']).filter(|(pronoun, _)| PRONOUNS.has(pronoun)) {
@@ -120,24 +131,28 @@ fn stands_alone(left: &str, joint: &str) -> bool {
 }
 
 fn starts_anew(left: &str, joint: &str, right: &str) -> bool {
-    let Some(Clause { subject, verb, after_verb }) = clause(right) else { return false };
-    let is_bare = !joint.starts_with(';') && (joint.trim() == "," || !joint.starts_with(','));
-    if subject.contains([',', ';', '(']) || EMBEDDING.has(verb) && is_bare || subject.starts_with("that") {
+    let Some(next) = clause(right) else { return false };
+    let before_verb = &right[..span_of(right, next.verb).start];
+    if before_verb.contains([',', ';', '('])
+        || EMBEDDING.has(next.verb) && is_weak(joint)
+        || next.subject.starts_with("that")
+    {
         return false;
     }
-    if PRONOUNS.has(subject) {
+    // The rest of a list can look like a clause: "a tent, a stove and a lamp made of brass".
+    let may_be_listed = is_weak(joint) || left.contains(", ");
+    if PRONOUNS.has(next.subject) || !may_be_listed {
         return true;
     }
-    // The rest of a list can look like a clause: "a tent, a stove and a lamp made of brass".
-    let may_be_listed = is_bare || left.contains(", ");
-    let looks_finite =
-        AUXILIARIES.has(verb) || !is_past_verb(verb) || after_verb.is_some_and(|word| !PREPOSITIONS.has(word));
-    let is_definite = words(subject).next().is_some_and(|word| DETERMINERS.has(word) || is_capitalised(word));
+    let is_definite = words(next.subject).next().is_some_and(|word| DETERMINERS.has(word) || is_capitalised(word));
     let between_commas = joint.trim() == "," && left.contains(", ");
-    !may_be_listed
-        || looks_finite
-            && after_verb.is_some()
-            && (is_definite || AUXILIARIES.has(verb))
-            && !between_commas
-            && !subject.contains(" and ")
+    // In "A woman armed with guns and a knife was shot", the first verb is a participle.
+    let has_first_verb = !AUXILIARIES.has(next.verb) || clause(left).is_some_and(|first| first.is_surely_finite());
+    let is_whole = next.after_verb.is_some() && next.is_surely_finite() && !next.subject.contains(" and ");
+    is_definite && is_whole && has_first_verb && !between_commas
+}
+
+/// A comma alone, or a conjunction alone, joins words as often as clauses.
+fn is_weak(joint: &str) -> bool {
+    joint.trim() == "," || !joint.starts_with([',', ';'])
 }

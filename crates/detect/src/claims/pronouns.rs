@@ -21,8 +21,9 @@ pub fn dangling(statement: &str) -> Option<&str> {
     );
     let main = &start[lead.find(start).map_or(0, |lead| lead.end())..];
     let first = words(main).find(|word| !LINKS.has(word))?;
-    let is_placeholder =
-        || pattern!(r"(?i)^it(?:'s|’s| is| was| may be| can be) (?:[a-z]+ ){1,2}(?:to|that|whether) ").is_match(main);
+    let is_placeholder = || {
+        pattern!(r"(?i)^it(?:'s|’s| is| was| may be| can be) (?:[a-z]+ ){1,2}(?:to|that|whether) |^it (?:seems|appears) (?:that|like) ").is_match(main)
+    };
     if PERSONAL.has(first) || THINGS.has(first) && !is_placeholder() {
         return Some(first);
     }

@@ -55,6 +55,11 @@ fn independent_clauses_are_claims_of_their_own() {
         "If it rains, the match is off and the bar is shut.",
         "It is not true that the bridge fell and the road is shut.",
         "The museum opens at ten and closes at six.",
+        "The inn has a bar, but does not have a pool.",
+        "Ana praised the find, noting it was rare.",
+        "A man armed with a bat and a knife was arrested.",
+        "We learned the park, popular with walkers and cyclists, had closed.",
+        "The party is on Friday, 2 may is a holiday.",
         "It opens on Monday, 4 pm to 1 am on Friday.",
     ] {
         assert_claims(whole, &[whole]);
@@ -140,6 +145,11 @@ fn pronouns_and_bare_answers_get_their_context() {
     );
     assert_read_as("Yes, it is $5.", Some("Can you tell me the price?"), &["Can you tell me the price? it is $5."]);
     assert_claims("Yes, I can help with that!", &[]);
+    assert_read_as(
+        "The sky is grey. It seems that rain is due.",
+        None,
+        &["The sky is grey.", "It seems that rain is due."],
+    );
     assert_read_as("No, it isn't.", Some("is it open"), &["is it open? No."]);
     assert_read_as("The capital is Paris.", Some("What is the capital?"), &["The capital is Paris."]);
 }
