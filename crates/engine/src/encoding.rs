@@ -1,6 +1,6 @@
-//! Turns a pair of texts into the token sequences that a model reads.
+//! Turns texts into the token sequences that a model reads.
 
-use grounded_models::{Error, ErrorKind, Overflow, Pair, Result};
+use grounded_models::{Error, ErrorKind, Overflow, Result};
 use std::{collections::HashSet, path::Path};
 use tokenizers::{Model, Tokenizer};
 
@@ -57,8 +57,8 @@ impl Encoder {
 
     /// For each part of the claim, its sequence with each window of the premise.
     /// A pair that fits gives one part with one window.
-    pub fn encode(&self, pair: &Pair, overflow: Overflow) -> Result<Vec<Vec<Sequence>>> {
-        let (premise, claim) = (self.tokens(&pair.premise)?, self.tokens(&pair.claim)?);
+    pub fn encode(&self, premise: &str, claim: &str, overflow: Overflow) -> Result<Vec<Vec<Sequence>>> {
+        let (premise, claim) = (self.tokens(premise)?, self.tokens(claim)?);
         let claim_room = (self.room / 2).max(self.room.saturating_sub(premise.len()));
         if overflow == Overflow::Cut || premise.len() + claim.len() <= self.room {
             let claim = &claim[..claim.len().min(claim_room)];
@@ -68,6 +68,17 @@ impl Encoder {
         let parts = windows(&claim, claim_room)
             .map(|part| windows(&premise, self.room - part.len()).map(|window| self.framed(window, part)).collect());
         Ok(parts.collect())
+    }
+
+    /// One text alone: the frame up to the token that closes the first text.
+    pub fn encode_one(&self, text: &str, max_tokens: usize) -> Result<Sequence> {
+        let mut tokens = self.tokens(text)?;
+        tokens.truncate(max_tokens.min(self.room));
+        let mut sequence = self.framed(&tokens, &[]);
+        let opening = self.frame.iter().take_while(|(slot, _)| *slot != Slot::Premise).count();
+        sequence.ids.truncate(opening + tokens.len() + 1);
+        sequence.types.truncate(sequence.ids.len());
+        Ok(sequence)
     }
 
     fn tokens(&self, text: &str) -> Result<Vec<u32>> {

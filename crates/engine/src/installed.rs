@@ -1,6 +1,6 @@
 //! Opens an installed model, after checking that its files are the ones that were installed.
 
-use crate::{Runtime, classifier::Classifier};
+use crate::{Runtime, model::Model};
 use grounded_models::{
     Error, ErrorKind, Result,
     store::{self, Checksum, Manifest, Store},
@@ -8,18 +8,18 @@ use grounded_models::{
 use memmap2::Mmap;
 use std::{fs::File, path::Path, thread};
 
-pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, Classifier)> {
+pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, Model)> {
     loop {
         let manifest = store.manifest(name)?;
         let folder = store.files(name, &manifest);
         let opened = thread::scope(|scope| {
             // Damaged weights would give wrong scores without any error, so every load checks them.
             let verified = scope.spawn(|| verify(&folder, &manifest));
-            let classifier = Classifier::open(runtime, &folder, &manifest);
-            verified.join().expect("hashing does not panic").and(classifier)
+            let model = Model::open(runtime, &folder, &manifest);
+            verified.join().expect("hashing does not panic").and(model)
         });
         match opened {
-            Ok(classifier) => return Ok((manifest, classifier)),
+            Ok(model) => return Ok((manifest, model)),
             // A pull replaced the files while they were being opened.
             Err(_) if store.manifest(name)? != manifest => {}
             Err(error) if matches!(error.kind, ErrorKind::ModelCorrupt | ErrorKind::FileMissing) => {
@@ -41,7 +41,11 @@ pub(crate) fn verify(folder: &Path, manifest: &Manifest) -> Result<()> {
 
 pub(crate) fn checksum(path: &Path) -> Result<Checksum> {
     let content = map(path)?;
-    Ok(Checksum { bytes: content.len() as u64, xxh3: format!("{:016x}", twox_hash::XxHash3_64::oneshot(&content)) })
+    Ok(Checksum { bytes: content.len() as u64, xxh3: xxh3(&content) })
+}
+
+pub(crate) fn xxh3(content: &[u8]) -> String {
+    format!("{:016x}", twox_hash::XxHash3_64::oneshot(content))
 }
 
 pub(crate) fn map(path: &Path) -> Result<Mmap> {

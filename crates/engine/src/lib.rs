@@ -1,13 +1,14 @@
 //! Imports and runs models. This is grounded's only native ML code, and it runs in a process of
 //! its own so that a crash here is never a crash of the database.
 
-mod classifier;
 mod encoding;
 mod import;
 mod installed;
+mod model;
 pub mod pull;
 mod runtime;
 pub mod serve;
+mod tasks;
 
 pub use installed::load;
 pub use runtime::Runtime;

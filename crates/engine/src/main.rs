@@ -14,7 +14,7 @@ use std::{fs, path::PathBuf, process::ExitCode};
 enum Command {
     /// Installs models from huggingface.co or from local files.
     Pull {
-        /// nli-large, nli-small, nli-large-base, or a name for your own model.
+        /// nli-large, nli-small, nli-large-base, ranker, embedder, or a name for your own model.
         #[arg(required = true)]
         names: Vec<String>,
         /// A folder, an ONNX file, or owner/repository[@revision] on the hub.

@@ -1,9 +1,9 @@
 //! Answers one backend, keeping the models that it has used.
 
-use crate::{Runtime, classifier::Classifier, installed, pull};
+use crate::{Runtime, installed, model::Model, pull};
 use grounded_models::{
-    Entail, Error, Result,
-    store::{self, Manifest, Store},
+    Embed, Entail, Error, ErrorKind, Rank, Result,
+    store::{self, Manifest, Store, Task},
     wire::{self, Answer, Reply, Request, Status},
 };
 use std::{collections::BTreeMap, fs, io, sync::mpsc, thread};
@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, fs, io, sync::mpsc, thread};
 struct Engine {
     store: Store,
     runtime: Runtime,
-    loaded: BTreeMap<String, (Manifest, Classifier)>,
+    loaded: BTreeMap<String, (Manifest, Model)>,
 }
 
 pub fn serve(store: Store, runtime: Runtime) -> ! {
@@ -41,8 +41,10 @@ impl Engine {
         self.loaded.retain(|name, (manifest, _)| self.store.manifest(name).is_ok_and(|now| now == *manifest));
         match request {
             Request::Entail { model, pairs, overflow } => {
-                self.classifier(&model)?.entail(&pairs, overflow).map(Answer::Entailments)
+                self.model(&model, Task::Entail)?.entail(&pairs, overflow).map(Answer::Entailments)
             }
+            Request::Rank { model, pairs } => self.model(&model, Task::Rank)?.rank(&pairs).map(Answer::Fits),
+            Request::Embed { model, texts } => self.model(&model, Task::Embed)?.embed(&texts).map(Answer::Embeddings),
             Request::Pull(wanted) => {
                 let mut report = |progress| reply(Reply::Progress(progress));
                 pull::pull(&self.store, &self.runtime, &[wanted], &mut report).map(Answer::Changed)
@@ -68,11 +70,16 @@ impl Engine {
         Some((name, error))
     }
 
-    fn classifier(&mut self, name: &str) -> Result<&mut Classifier> {
+    fn model(&mut self, name: &str, task: Task) -> Result<&mut Model> {
         if !self.loaded.contains_key(name) {
             self.loaded.insert(name.into(), installed::load(&self.store, &self.runtime, name)?);
         }
-        Ok(&mut self.loaded.get_mut(name).expect("just loaded").1)
+        let (manifest, model) = self.loaded.get_mut(name).expect("just loaded");
+        if manifest.task != task {
+            let (has, wanted) = (manifest.task.purpose(), task.purpose());
+            return Err(ErrorKind::InvalidInput.error(format!("model \"{name}\" is for {has}, not for {wanted}")));
+        }
+        Ok(model)
     }
 }
 

@@ -8,6 +8,8 @@ pub struct Entry {
     pub name: String,
     pub repository: String,
     pub adapter: Option<String>,
+    #[serde(default)]
+    pub task: crate::store::Task,
 }
 
 /// The exact files of a repository that an entry is built from.

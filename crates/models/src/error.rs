@@ -7,6 +7,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     InvalidInput,
+    Syntax,
+    GraphMissing,
+    Conflict,
+    OutOfMemory,
     TooLarge,
     NotPermitted,
     ModelMissing,

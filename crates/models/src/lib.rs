@@ -37,3 +37,22 @@ pub trait Entail {
     /// One result for each pair, in order. A result does not depend on the other pairs.
     fn entail(&mut self, pairs: &[Pair], overflow: Overflow) -> Result<Vec<Entailment>>;
 }
+
+/// How a reading of a question fits it, as two logits. 0 is as likely as that no reading fits.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Fit {
+    /// That the reading is all that the question asks.
+    pub complete: f32,
+    /// That more steps would make it so.
+    pub partial: f32,
+}
+
+pub trait Rank {
+    /// One result for each question and wording of a reading, in order.
+    fn rank(&mut self, pairs: &[(String, String)]) -> Result<Vec<Fit>>;
+}
+
+pub trait Embed {
+    /// A vector of length 1 for each text, in order.
+    fn embed(&mut self, texts: &[String]) -> Result<Vec<Vec<f32>>>;
+}

@@ -20,9 +20,14 @@ pub struct Manifest {
     /// The hub repository, or none for a user's own files.
     pub repository: Option<String>,
     pub revision: Option<String>,
+    /// The checksum of the adapter that was merged in.
+    #[serde(default)]
+    pub adapter: Option<String>,
+    #[serde(default)]
+    pub task: Task,
     pub multilingual: bool,
     pub max_tokens: usize,
-    /// What each of the model's logits means.
+    /// What each of an NLI model's logits means.
     pub labels: Vec<Label>,
     pub files: BTreeMap<String, Checksum>,
 }
@@ -33,6 +38,25 @@ pub enum Label {
     Entailed,
     Neutral,
     Contradicted,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Task {
+    #[default]
+    Entail,
+    Rank,
+    Embed,
+}
+
+impl Task {
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Self::Entail => "checking claims",
+            Self::Rank => "ranking readings",
+            Self::Embed => "embedding",
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,17 +3,19 @@
 //! A frame is a little-endian `u32` length and a postcard value. Each request is answered by
 //! `Accepted`, any number of `Progress`, and one `Done`.
 
-use crate::{Entailment, Error, Overflow, Pair, Result};
+use crate::{Entailment, Error, Fit, Overflow, Pair, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};
 
 /// Changes with any type here. A backend may run an older library than the engine on disk.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 const MAX_FRAME_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     Entail { model: String, pairs: Vec<Pair>, overflow: Overflow },
+    Rank { model: String, pairs: Vec<(String, String)> },
+    Embed { model: String, texts: Vec<String> },
     Pull(Pull),
     Drop { model: String },
     Status,
@@ -38,6 +40,8 @@ pub enum Reply {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Answer {
     Entailments(Vec<Entailment>),
+    Fits(Vec<Fit>),
+    Embeddings(Vec<Vec<f32>>),
     /// What was done, in words.
     Changed(String),
     Status(Status),

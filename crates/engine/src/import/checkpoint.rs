@@ -39,7 +39,9 @@ impl<'a> Checkpoint<'a> {
     }
 
     pub fn tensor(&self, name: &str) -> Result<TensorView<'a>> {
-        let found = PREFIXES.iter().find_map(|prefix| self.base.tensor(&format!("{prefix}{name}")).ok());
+        let replaced = self.adapter.as_ref().and_then(|adapter| adapter.tensor(name).ok());
+        let found =
+            replaced.or_else(|| PREFIXES.iter().find_map(|prefix| self.base.tensor(&format!("{prefix}{name}")).ok()));
         found.ok_or_else(|| invalid(format!("it has no tensor \"{name}\"")))
     }
 

@@ -1,7 +1,10 @@
 //! A checkpoint's `config.json`.
 
 use super::{invalid, unsupported};
-use grounded_models::{ErrorKind, Result, store::Label};
+use grounded_models::{
+    ErrorKind, Result,
+    store::{Label, Task},
+};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -22,6 +25,7 @@ pub enum Family {
 #[serde(default)]
 pub struct Config {
     model_type: String,
+    architectures: Vec<String>,
     id2label: BTreeMap<usize, String>,
     #[serde(alias = "dim")]
     pub hidden_size: usize,
@@ -90,6 +94,14 @@ impl Config {
     pub fn max_tokens(&self) -> usize {
         let positions = self.max_position_embeddings.map(|all| all.saturating_sub(self.first_position()));
         positions.unwrap_or(MAX_TOKENS).min(MAX_TOKENS)
+    }
+
+    /// An encoder with no head, such as a "BertModel", embeds. Anything else must be an NLI model.
+    pub fn task(&self) -> Result<Task> {
+        match &self.architectures[..] {
+            [architecture] if architecture.ends_with("Model") && self.labels().is_err() => Ok(Task::Embed),
+            _ => self.labels().map(|_| Task::Entail),
+        }
     }
 
     /// Checkpoints differ in label order, so a label is known by its name alone.

@@ -1,4 +1,4 @@
-//! Writes the graph of a BERT-family or DeBERTa sequence classifier.
+//! Writes the graph of a BERT-family or DeBERTa encoder.
 
 use super::{
     checkpoint::{Checkpoint, Linear},
@@ -9,7 +9,10 @@ use super::{
     relative::RelativePositions,
     unsupported,
 };
-use grounded_models::{Result, store::Label};
+use grounded_models::{
+    Result,
+    store::{Label, Task},
+};
 use ndarray::{Array1, Axis, aview0};
 use safetensors::Dtype;
 use std::path::Path;
@@ -66,7 +69,13 @@ struct Writer<'a> {
     checkpoint: &'a Checkpoint<'a>,
 }
 
-pub fn write(config: &Config, checkpoint: &Checkpoint, into: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<()> {
+pub fn write(
+    config: &Config,
+    task: Task,
+    checkpoint: &Checkpoint,
+    into: &Path,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<()> {
     let mut writer = Writer { family: config.family()?, graph: Graph::create(into)?, config, checkpoint };
     let graph = &mut writer.graph;
     let ids = graph.input("input_ids");
@@ -80,15 +89,24 @@ pub fn write(config: &Config, checkpoint: &Checkpoint, into: &Path, progress: &m
     for number in 0..config.num_hidden_layers {
         progress(number as u64, config.num_hidden_layers as u64);
         let layer = Layer::of(writer.family, number);
-        let attended = writer.attention(states, number, &layer, padding, relative.as_ref())?;
-        states = writer.residual(states, attended, &layer.attention_output, &layer.attention_norm)?;
+        let mut read = states;
+        // The ranker's head reads the first token alone, so the last layer need not compute the others.
+        if task == Task::Rank && number + 1 == config.num_hidden_layers {
+            let [start, end] = [0, 1].map(|at| writer.graph.ints(&[at]));
+            read = writer.graph.slice(states, 1, start, end);
+        }
+        let attended = writer.attention((read, states), number, &layer, padding, relative.as_ref())?;
+        states = writer.residual(read, attended, &layer.attention_output, &layer.attention_norm)?;
         let expanded = writer.dense(states, &layer.expand)?;
         let expanded = writer.activation(expanded, config.hidden_act.as_deref())?;
         states = writer.residual(states, expanded, &layer.contract, &layer.output_norm)?;
     }
+    if task == Task::Embed {
+        return writer.graph.finish(states, &["batch", "tokens", "width"]);
+    }
     let logits = writer.classifier(states)?;
     let logits = writer.adapter_head(states, logits)?;
-    writer.graph.finish(logits)
+    writer.graph.finish(logits, &["batch", "labels"])
 }
 
 impl Writer<'_> {
@@ -146,7 +164,7 @@ impl Writer<'_> {
 
     fn attention(
         &mut self,
-        states: Value,
+        (asking, states): (Value, Value),
         number: usize,
         layer: &Layer,
         padding: Value,
@@ -157,11 +175,12 @@ impl Writer<'_> {
         let scale = ((terms * width / heads) as f32).sqrt().recip();
         let [query, key, value] = self.projections(layer)?;
         let query = query.scaled(scale);
-        let [queries, keys, values] = [&query, &key, &value].map(|projection| {
-            let projected = self.apply(states, projection);
-            let by_head = self.graph.op_ints("Reshape", projected, &[0, 0, heads as i64, (width / heads) as i64]);
-            self.graph.transpose(by_head, &[0, 2, 1, 3])
-        });
+        let [queries, keys, values] =
+            [(asking, &query), (states, &key), (states, &value)].map(|(input, projection)| {
+                let projected = self.apply(input, projection);
+                let by_head = self.graph.op_ints("Reshape", projected, &[0, 0, heads as i64, (width / heads) as i64]);
+                self.graph.transpose(by_head, &[0, 2, 1, 3])
+            });
         let keys_across = self.graph.transpose(keys, &[0, 1, 3, 2]);
         let mut scores = self.graph.op("MatMul", &[queries, keys_across]);
         if let Some(relative) = relative {

@@ -53,7 +53,7 @@ impl Graph {
     /// An input with an integer for each token.
     pub fn input(&mut self, name: &'static str) -> Value {
         if !self.proto.input.iter().any(|input| input.name == name) {
-            self.proto.input.push(ValueInfo::new(name, onnx::INT64, ["batch", "tokens"]));
+            self.proto.input.push(ValueInfo::new(name, onnx::INT64, &["batch", "tokens"]));
         }
         Value::Input(name)
     }
@@ -127,9 +127,9 @@ impl Graph {
         value
     }
 
-    pub fn finish(mut self, logits: Value) -> Result<()> {
+    pub fn finish(mut self, output: Value, dimensions: &[&str]) -> Result<()> {
         self.written.map_err(Error::file("write", &self.folder.join(WEIGHTS_FILE)))?;
-        self.proto.output.push(ValueInfo::new(&logits.to_string(), onnx::FLOAT, ["batch", "labels"]));
+        self.proto.output.push(ValueInfo::new(&output.to_string(), onnx::FLOAT, dimensions));
         let opset_import = vec![onnx::OperatorSet { version: 20 }];
         let model = onnx::Model { ir_version: 9, graph: Some(self.proto), opset_import };
         let path = self.folder.join(GRAPH_FILE);

@@ -10,7 +10,7 @@ mod relative;
 use crate::{GRAPH_FILE, TOKENIZER_FILE, installed};
 use checkpoint::Checkpoint;
 use config::Config;
-use grounded_models::{Error, ErrorKind, Result};
+use grounded_models::{Error, ErrorKind, Result, catalogue::Entry, store::Task};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -32,15 +32,21 @@ pub enum Weights {
 }
 
 /// Writes the model into the folder `into`. `progress` gets the layers done and their number.
-pub fn import(files: &Files, adapter: Option<&str>, into: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<Config> {
+pub fn import(
+    files: &Files,
+    entry: Option<&Entry>,
+    into: &Path,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<(Config, Task)> {
     let config = Config::parse(&installed::map(&files.config)?)?;
-    config.labels()?;
+    let task = entry.map_or_else(|| config.task(), |entry| Ok(entry.task))?;
     copy(&files.tokenizer, &into.join(TOKENIZER_FILE))?;
     match &files.weights {
         Weights::Checkpoint(path) => {
             let content = installed::map(path)?;
-            let checkpoint = Checkpoint::parse(&content, adapter.map(bundled_adapter))?;
-            encoder::write(&config, &checkpoint, into, progress)?;
+            let checkpoint =
+                Checkpoint::parse(&content, entry.and_then(|entry| entry.adapter.as_deref()).map(bundled_adapter))?;
+            encoder::write(&config, task, &checkpoint, into, progress)?;
         }
         Weights::Onnx { graph, data } => {
             progress(0, 0);
@@ -50,13 +56,18 @@ pub fn import(files: &Files, adapter: Option<&str>, into: &Path, progress: &mut 
             }
         }
     }
-    Ok(config)
+    Ok((config, task))
+}
+
+pub fn adapter_checksum(entry: &Entry) -> Option<String> {
+    Some(installed::xxh3(bundled_adapter(entry.adapter.as_ref()?)))
 }
 
 fn bundled_adapter(name: &str) -> &'static [u8] {
     match name {
         "nli-large" => include_bytes!("../../../../models/nli-large.adapter.safetensors"),
         "nli-small" => include_bytes!("../../../../models/nli-small.adapter.safetensors"),
+        "ranker" => include_bytes!("../../../../models/ranker.adapter.safetensors"),
         _ => unreachable!("the catalogue names only bundled adapters"),
     }
 }

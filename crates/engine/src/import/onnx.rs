@@ -97,8 +97,8 @@ impl Attribute {
 }
 
 impl ValueInfo {
-    pub fn new(name: &str, elem_type: i32, dimensions: [&str; 2]) -> Self {
-        let shape = Some(Shape { dim: dimensions.map(|name| Dimension { dim_param: name.into() }).into() });
+    pub fn new(name: &str, elem_type: i32, dimensions: &[&str]) -> Self {
+        let shape = Some(Shape { dim: dimensions.iter().map(|&name| Dimension { dim_param: name.into() }).collect() });
         Self { name: name.into(), kind: Some(Type { tensor_type: Some(TensorType { elem_type, shape }) }) }
     }
 }

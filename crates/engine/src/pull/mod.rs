@@ -3,10 +3,10 @@
 mod hub;
 mod origin;
 
-use crate::{Runtime, classifier::Classifier, import, installed};
+use crate::{Runtime, import, installed, model::Model};
 use grounded_models::{
-    Entail, Error, ErrorKind, Overflow, Pair, Result, catalogue,
-    store::{self, MANIFEST_FILE, Manifest, Store},
+    Embed, Entail, Error, ErrorKind, Overflow, Pair, Rank, Result, catalogue,
+    store::{self, MANIFEST_FILE, Manifest, Store, Task},
     wire::{Progress, Pull},
 };
 use origin::Origin;
@@ -65,6 +65,7 @@ fn is_current(store: &Store, wanted: &Pull) -> bool {
         return false;
     };
     manifest.revision.as_ref() == Some(&entry.pin().revision)
+        && (manifest.adapter.is_none() || manifest.adapter == import::adapter_checksum(entry))
         && installed::verify(&store.files(&wanted.name, &manifest), &manifest).is_ok()
 }
 
@@ -86,9 +87,9 @@ fn install(folder: &Path, runtime: &Runtime, wanted: &Pull, mut origin: Origin, 
     fs::create_dir_all(&staging).map_err(Error::file("create", &staging))?;
 
     let step = format!("importing {}", wanted.name);
-    let adapter = catalogue::find(&wanted.name).and_then(|entry| entry.adapter.as_deref());
+
     let mut progress = |done, total| report(Progress { step: step.clone(), done, total });
-    let config = import::import(&files, adapter, &staging, &mut progress)?;
+    let (config, task) = import::import(&files, catalogue::find(&wanted.name), &staging, &mut progress)?;
 
     let (repository, revision) = origin.provenance().unzip();
     let mut manifest = Manifest {
@@ -96,23 +97,32 @@ fn install(folder: &Path, runtime: &Runtime, wanted: &Pull, mut origin: Origin, 
         build,
         repository,
         revision,
+        adapter: catalogue::find(&wanted.name).and_then(import::adapter_checksum),
+        task,
         multilingual: wanted.multilingual,
         max_tokens: config.max_tokens(),
-        labels: config.labels()?,
+        labels: if task == Task::Entail { config.labels()? } else { Vec::new() },
         files: Default::default(),
     };
     for entry in fs::read_dir(&staging).map_err(Error::file("list", &staging))?.flatten() {
         sync(&entry.path())?;
         manifest.files.insert(entry.file_name().to_string_lossy().into(), installed::checksum(&entry.path())?);
     }
-    try_out(Classifier::open(runtime, &staging, &manifest)?)?;
+    try_out(Model::open(runtime, &staging, &manifest)?, task)?;
     publish(folder, &staging, &manifest)
 }
 
 /// A model that cannot run fails its pull, not someone's query.
-fn try_out(mut classifier: Classifier) -> Result<()> {
-    let pairs = ["It rains.", "It rains all day."].map(|text| Pair { premise: text.into(), claim: text.into() });
-    classifier.entail(&pairs, Overflow::Cut).map(drop).map_err(|error| Error { kind: ErrorKind::Unsupported, ..error })
+fn try_out(mut model: Model, task: Task) -> Result<()> {
+    let texts = ["It rains.", "It rains all day."].map(String::from);
+    let outcome = match task {
+        Task::Entail => {
+            model.entail(&texts.map(|text| Pair { premise: text.clone(), claim: text }), Overflow::Cut).map(drop)
+        }
+        Task::Rank => model.rank(&texts.map(|text| (text.clone(), text))).map(drop),
+        Task::Embed => model.embed(&texts).map(drop),
+    };
+    outcome.map_err(|error| Error { kind: ErrorKind::Unsupported, ..error })
 }
 
 fn publish(folder: &Path, staging: &Path, manifest: &Manifest) -> Result<()> {

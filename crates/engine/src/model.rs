@@ -1,11 +1,11 @@
-//! Runs an NLI model on pairs, in batches of similar length.
+//! Runs a model on token sequences, in batches of similar length.
 
 use crate::{
     GRAPH_FILE, Runtime, TOKENIZER_FILE,
     encoding::{Encoder, Sequence},
 };
 use grounded_models::{
-    Entail, Entailment, Error, ErrorKind, Overflow, Pair, Result,
+    Error, ErrorKind, Result,
     store::{Label, Manifest},
 };
 use ort::{session::Session, value::Tensor};
@@ -16,13 +16,13 @@ const BATCH_TOKENS: usize = 768;
 /// Starting another batch costs about as much as this many tokens of padding.
 const MAX_PADDING_TOKENS: usize = 32;
 
-pub struct Classifier {
+pub struct Model {
     session: Session,
-    encoder: Encoder,
-    labels: Vec<Label>,
+    pub(crate) encoder: Encoder,
+    pub(crate) labels: Vec<Label>,
 }
 
-impl Classifier {
+impl Model {
     pub(crate) fn open(runtime: &Runtime, folder: &Path, manifest: &Manifest) -> Result<Self> {
         thread::scope(|scope| {
             let encoder = scope.spawn(|| Encoder::open(&folder.join(TOKENIZER_FILE), manifest.max_tokens));
@@ -32,7 +32,8 @@ impl Classifier {
         })
     }
 
-    fn classify(&mut self, sequences: &[&Sequence]) -> Result<Vec<Entailment>> {
+    /// Each sequence's outputs. Where the model gives some for each token, their mean.
+    pub(crate) fn outputs(&mut self, sequences: &[&Sequence]) -> Result<Vec<Vec<f32>>> {
         let mut order: Vec<usize> = (0..sequences.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(sequences[index].ids.len()));
         let mut results = vec![None; sequences.len()];
@@ -49,7 +50,7 @@ impl Classifier {
     }
 
     /// The first sequence is the longest.
-    fn run(&mut self, batch: &[&Sequence]) -> Result<Vec<Entailment>> {
+    fn run(&mut self, batch: &[&Sequence]) -> Result<Vec<Vec<f32>>> {
         let width = batch[0].ids.len();
         let mut inputs = Vec::new();
         for input in self.session.inputs() {
@@ -67,21 +68,20 @@ impl Classifier {
             return Err(failed("it has no input \"attention_mask\""));
         }
         let outputs = self.session.run(inputs).map_err(failed)?;
-        let (_, logits) = outputs[0].try_extract_tensor::<f32>().map_err(failed)?;
-        if logits.len() != batch.len() * self.labels.len() || !logits.iter().all(|logit| logit.is_finite()) {
-            return Err(failed("its first output is not a finite logit for each label"));
+        let (shape, values) = outputs[0].try_extract_tensor::<f32>().map_err(failed)?;
+        let (tokens, size) = match shape[..] {
+            [_, size] => (1, size as usize),
+            [_, _, size] => (width, size as usize),
+            _ => (0, 0),
+        };
+        if size == 0 || values.len() != batch.len() * tokens * size || !values.iter().all(|value| value.is_finite()) {
+            return Err(failed("its first output is not finite numbers for each text"));
         }
-        Ok(logits.chunks(self.labels.len()).map(|row| softmax(row, &self.labels)).collect())
-    }
-}
-
-impl Entail for Classifier {
-    fn entail(&mut self, pairs: &[Pair], overflow: Overflow) -> Result<Vec<Entailment>> {
-        let encoded = pairs.iter().map(|pair| self.encoder.encode(pair, overflow)).collect::<Result<Vec<_>>>()?;
-        let mut results = self.classify(&encoded.iter().flatten().flatten().collect::<Vec<_>>())?.into_iter();
-        let by_support = |a: &Entailment, b: &Entailment| a.entailed.total_cmp(&b.entailed);
-        let mut best_window = |windows: &Vec<Sequence>| results.by_ref().take(windows.len()).max_by(by_support);
-        Ok(encoded.iter().filter_map(|parts| parts.iter().filter_map(&mut best_window).min_by(by_support)).collect())
+        let mean = |(sequence, values): (&&Sequence, &[f32])| {
+            let read = tokens.min(sequence.ids.len());
+            (0..size).map(|at| values[at..].iter().step_by(size).take(read).sum::<f32>() / read as f32).collect()
+        };
+        Ok(batch.iter().zip(values.chunks(tokens * size)).map(mean).collect())
     }
 }
 
@@ -92,20 +92,6 @@ fn batch_size(mut lengths: impl Iterator<Item = usize>) -> usize {
     1 + others.take_while(|length| width - length <= MAX_PADDING_TOKENS).count()
 }
 
-fn softmax(logits: &[f32], labels: &[Label]) -> Entailment {
-    let largest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let weights = || logits.iter().map(|logit| (logit - largest).exp());
-    let share = |wanted| {
-        let weight = weights().zip(labels).filter(|&(_, &label)| label == wanted).fold(0.0, |sum, (w, _)| sum + w);
-        weight / weights().sum::<f32>()
-    };
-    Entailment {
-        entailed: share(Label::Entailed),
-        neutral: share(Label::Neutral),
-        contradicted: share(Label::Contradicted),
-    }
-}
-
-fn failed(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn failed(cause: impl std::fmt::Display) -> Error {
     ErrorKind::Engine.error(format!("could not run the model: {cause}"))
 }
