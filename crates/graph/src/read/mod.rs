@@ -1,0 +1,87 @@
+//! Reads quads from text in any of the formats.
+
+mod input;
+mod rdf;
+mod regional;
+mod table;
+
+use grounded_models::{Error, ErrorKind, Result};
+use input::Input;
+use oxrdf::{BlankNode, GraphName, NamedOrBlankNode, Quad, Term};
+use oxrdfio::{JsonLdProfileSet, RdfFormat};
+use std::{fmt::Display, io::Read, path::Path};
+use twox_hash::XxHash3_128;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Format {
+    Rdf(RdfFormat),
+    /// Three columns of plain names, with the separator to try first.
+    Table(u8),
+}
+
+impl Format {
+    /// By its name or by a file extension.
+    pub fn named(name: &str) -> Result<Self> {
+        Ok(match &*name.to_lowercase().replace(['-', '/', '_'], "") {
+            "turtle" | "ttl" => Self::Rdf(RdfFormat::Turtle),
+            "ntriples" | "nt" => Self::Rdf(RdfFormat::NTriples),
+            "nquads" | "nq" => Self::Rdf(RdfFormat::NQuads),
+            "trig" => Self::Rdf(RdfFormat::TriG),
+            "rdfxml" | "rdf" | "owl" | "xml" => Self::Rdf(RdfFormat::RdfXml),
+            "jsonld" | "json" => Self::Rdf(RdfFormat::JsonLd { profile: JsonLdProfileSet::empty() }),
+            "csv" => Self::Table(b','),
+            "tsv" | "tab" => Self::Table(b'\t'),
+            _ => {
+                return Err(ErrorKind::InvalidInput
+                    .error(format!("unknown graph format \"{name:.100}\""))
+                    .with_hint("The formats are turtle, ntriples, nquads, trig, rdfxml, jsonld, csv and tsv."));
+            }
+        })
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self> {
+        Self::named(&path.extension().unwrap_or_default().to_string_lossy()).map_err(|error| Error {
+            message: format!(
+                "the name of \"{}\" does not tell its format: give one, and unpack an archive",
+                path.display()
+            ),
+            ..error
+        })
+    }
+}
+
+/// Emits each quad. Blank nodes get names that no other call gives. `base` is for relative IRIs.
+pub fn read(bytes: impl Read, format: Format, base: &str, pause: fn(), emit: &mut dyn FnMut(Quad)) -> Result<()> {
+    let seed = XxHash3_128::oneshot(BlankNode::default().as_str().as_bytes()) as u64;
+    // A hash needs no table of the names seen so far.
+    let rename = |node: &mut BlankNode| {
+        *node =
+            BlankNode::new_unchecked(format!("b{:x}", XxHash3_128::oneshot_with_seed(seed, node.as_str().as_bytes())));
+    };
+    let mut emit = |mut quad: Quad| {
+        pause();
+        if let NamedOrBlankNode::BlankNode(node) = &mut quad.subject {
+            rename(node);
+        }
+        if let Term::BlankNode(node) = &mut quad.object {
+            rename(node);
+        }
+        if let GraphName::BlankNode(node) = &mut quad.graph_name {
+            rename(node);
+        }
+        emit(quad);
+    };
+    let input = Input::new(bytes, pause)?;
+    match format {
+        Format::Rdf(format) => rdf::read(input, format, base, &mut emit),
+        Format::Table(separator) => table::read(input, separator, &mut emit),
+    }
+}
+
+fn syntax_error(line: u64, cause: impl Display) -> Error {
+    ErrorKind::Syntax.error(format!("line {line}: {:.500}", cause.to_string()))
+}
+
+fn unreadable(cause: impl Display) -> Error {
+    ErrorKind::Io.error(format!("could not read the data: {cause}"))
+}
