@@ -1,0 +1,198 @@
+//! The numbers and dates in a question, each with how it is compared.
+
+use crate::{
+    english::{self, Sense},
+    question::{Question, Span, overlap},
+};
+use grounded_graph::plain;
+use regex::Regex;
+use std::sync::LazyLock;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Test {
+    Equal,
+    Beyond { sense: Sense, or_equal: bool },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Value {
+    pub number: Option<f64>,
+    /// The start of an ISO date: a year, a month or a day.
+    pub date: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Quantity {
+    pub span: Span,
+    /// Two for a range.
+    pub tests: Vec<(Test, Value)>,
+}
+
+impl Quantity {
+    pub fn is_exact(&self) -> bool {
+        self.tests[0].0 == Test::Equal
+    }
+}
+
+pub fn find(question: &Question) -> Vec<Quantity> {
+    let (mut found, mut values) = (Vec::new(), values(question).into_iter().peekable());
+    while let Some((span, value)) = values.next() {
+        let opens_range = ["between", "from"].contains(&question.before(span.start, 1));
+        let closes = |(next, _): &(Span, Value)| {
+            next.start <= span.end + 2 && ["and", "to"].contains(&question.before(next.start, 1))
+        };
+        found.push(match values.next_if(|next| opens_range && closes(next)) {
+            Some((end, most)) => {
+                let [above, below] = [Sense::MORE, Sense::LESS].map(|sense| Test::Beyond { sense, or_equal: true });
+                Quantity { span: span.start..end.end, tests: vec![(above, value), (below, most)] }
+            }
+            None => Quantity { tests: vec![(test(question, &span), value)], span },
+        });
+    }
+    // "At least one" and "which one" count nothing.
+    let is_idle = |found: &Quantity| {
+        question.written(&found.span).eq_ignore_ascii_case("one")
+            && !["than", "exactly", "only", "just"].contains(&question.before(found.span.start, 1))
+    };
+    found.retain(|found| !is_idle(found));
+    found
+}
+
+/// How the words around a value compare something with it.
+pub fn test(question: &Question, span: &Span) -> Test {
+    let at = span.start - usize::from(["the", "a", "year"].contains(&question.before(span.start, 1)));
+    let beyond = |sense, or_equal| Test::Beyond { sense, or_equal };
+    let trailing =
+        (span.end..span.end + 2).find(|&at| ["or", "and"].contains(&question.word(at))).map(|at| question.word(at + 1));
+    match (question.before(at, 2), question.before(at, 1), trailing.unwrap_or_default()) {
+        (_, "than", _) => comparison(question, at - 1).unwrap_or(Test::Equal),
+        ("at", "least", _) | ("minimum", "of", _) | (_, "since", _) => beyond(Sense::MORE, true),
+        ("at", "most", _) | ("maximum", "of", _) | ("up", "to", _) | (_, "until" | "within", _) => {
+            beyond(Sense::LESS, true)
+        }
+        (_, "over" | "above" | "after" | "exceeding" | "exceeds" | "exceed" | "beyond", _) => {
+            beyond(Sense::MORE, false)
+        }
+        (_, "under" | "below" | "before", _) | ("prior", "to", _) => beyond(Sense::LESS, false),
+        (.., "above" | "over" | "up" | "after") => beyond(Sense::MORE, true),
+        (.., "below" | "under" | "before") => beyond(Sense::LESS, true),
+        (.., word)
+            if english::is_comparative(word) && question.word(span.end) == "or"
+                || ["more", "less", "fewer"].contains(&word) =>
+        {
+            beyond(Sense::of(word), true)
+        }
+        _ => match question.gap(span.start).trim_matches(|sign| !"<>=".contains(sign)) {
+            sign @ (">" | ">=") => beyond(Sense::MORE, sign.len() == 2),
+            sign @ ("<" | "<=") => beyond(Sense::LESS, sign.len() == 2),
+            _ => Test::Equal,
+        },
+    }
+}
+
+/// The comparison that ends in the "than" at `than`.
+pub fn comparison(question: &Question, than: usize) -> Option<Test> {
+    let is_known = |&at: &usize| {
+        Sense::of(question.word(at)) != Sense::MORE
+            || ["more", "higher", "greater", "larger", "bigger"].contains(&question.word(at))
+    };
+    let comparatives = || (0..than).rev().take(8).filter(|&at| english::is_comparative(question.word(at)));
+    // In "more power than", the nearest word that ends in "er" is a noun.
+    let at = comparatives().find(is_known).or_else(|| comparatives().next())?;
+    let sense = graded(question, at);
+    Some(match ["no", "not"].contains(&question.before(at, 1)) {
+        true => Test::Beyond { sense: sense.reversed(), or_equal: true },
+        false => Test::Beyond { sense, or_equal: false },
+    })
+}
+
+/// The sense of a comparative or a superlative, which "more" and its kin take from the next word.
+pub fn graded(question: &Question, at: usize) -> Sense {
+    let next = question.word(at + 1);
+    let next = if next.ends_with('s') || english::is_comparative(next) { Sense::MORE } else { Sense::of(next) };
+    match question.word(at) {
+        "more" | "most" => next,
+        "less" | "least" => next.reversed(),
+        word => Sense::of(word),
+    }
+}
+
+fn values(question: &Question) -> Vec<(Span, Value)> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        let named =
+            r"(?:([0-9]{1,2})(?:st|nd|rd|th)? (?:of )?)?([a-z]{3,9})\.? (?:([0-9]{1,2})(?:st|nd|rd|th)?,? )?([0-9]{4})";
+        Regex::new(&format!(r"(?i)\b(?:[0-9]{{4}}-[0-9]{{2}}(?:-[0-9]{{2}})?|{named})\b")).expect("it is valid")
+    });
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?i)(?:\B-|\b)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(\.[0-9]+)?(k\b|s\b| ?(?:thousand|million|billion)\b)?",
+        )
+        .expect("it is valid")
+    });
+    let mut found: Vec<(Span, Value)> = Vec::new();
+    for date in DATE.captures_iter(&question.text) {
+        let text = match date.get(2).map(|name| plain::month(name.as_str())) {
+            None => date[0].to_owned(),
+            Some(None) => continue,
+            Some(Some(month)) => {
+                let day = date.get(1).or(date.get(3)).map(|day| format!("-{:0>2}", day.as_str()));
+                format!("{}-{month:02}{}", &date[4], day.unwrap_or_default())
+            }
+        };
+        found.push((question.span_of(date.get_match().range()), Value { number: None, date: Some(text) }));
+    }
+    for number in NUMBER.captures_iter(&question.text) {
+        let (span, part) =
+            (question.span_of(number.get_match().range()), |at| number.get(at).map_or("", |part| part.as_str()));
+        let digits = [if number[0].starts_with('-') { "-" } else { "" }, &part(1).replace(',', ""), part(2)].concat();
+        let exponent = match &*part(3).trim().to_lowercase() {
+            "k" | "thousand" => 3,
+            "million" => 6,
+            "billion" => 9,
+            _ => 0,
+        };
+        let is_year = number[0].len() == 4 && part(1).len() == 4;
+        let value = match part(3) == "s" && part(1).len() == 4 {
+            // A decade.
+            true => Value { number: None, date: Some(part(1)[..3].into()) },
+            false => Value {
+                number: format!("{digits}e{exponent}").parse().ok().filter(|number: &f64| number.is_finite()),
+                date: is_year.then_some(digits),
+            },
+        };
+        if !found.iter().any(|(other, _)| overlap(other, &span)) {
+            found.push((span, value));
+        }
+    }
+    let spelled =
+        |at| Some((at..at + 1, Value { number: Some(english::number_word(question.word(at))?.into()), date: None }));
+    found.extend((0..question.words.len()).filter_map(spelled));
+    found.sort_by_key(|(span, _)| span.start);
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<String> {
+        let describe = |(test, value): (Test, Value)| {
+            let sign = match test {
+                Test::Equal => "=".into(),
+                Test::Beyond { sense, or_equal } => {
+                    format!("{}{}", if sense.is_upward("", false) { ">" } else { "<" }, if or_equal { "=" } else { "" })
+                }
+            };
+            format!("{sign}{}", value.date.unwrap_or_else(|| value.number.unwrap().to_string()))
+        };
+        find(&Question::new(text).unwrap()).into_iter().flat_map(|found| found.tests).map(describe).collect()
+    }
+
+    #[test]
+    fn values_are_read_with_their_comparisons() {
+        assert_eq!(read("pumps with more power than 1,500.5 kW built before March 2020"), [">1500.5", "<2020-03"]);
+        assert_eq!(read("salaries between $40k and $1.2 million"), [">=40000", "<=1200000"]);
+        assert_eq!(read("no more than three floors, 5 or more rooms, colder than -4"), ["<=3", ">=5", "<-4"]);
+        assert_eq!(read("which one was sold on 3 May 2021 or in the 1990s"), ["=2021-05-03", "=199"]);
+    }
+}
