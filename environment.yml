@@ -11,3 +11,5 @@ dependencies:
   - libclang=22
   - cmake
   - ruff
+  - mypy
+  - unzip
