@@ -1,9 +1,16 @@
-//! Reads the source arguments of the checking functions, which come in several SQL types.
+//! Reads arguments: bounded numbers, and sources, which come in several SQL types.
 
 use grounded_detect::Source;
 use grounded_models::{ErrorKind, Result};
 use pgrx::{Array, FromDatum, direct_function_call, pg_sys};
 use std::ffi::CStr;
+
+pub fn within(name: &str, value: i32, most: i32) -> Result<usize> {
+    match (1..=most).contains(&value) {
+        true => Ok(value as usize),
+        false => Err(ErrorKind::InvalidInput.error(format!("{name} must be between 1 and {most}, not {value}"))),
+    }
+}
 
 /// A source's texts. They live in the call's memory context.
 pub struct Passages<'a> {

@@ -11,6 +11,10 @@ impl<T> OrRaise<T> for Result<T> {
         self.unwrap_or_else(|error| {
             let code = match error.kind {
                 ErrorKind::InvalidInput => Code::ERRCODE_INVALID_PARAMETER_VALUE,
+                ErrorKind::Syntax => Code::ERRCODE_SYNTAX_ERROR,
+                ErrorKind::GraphMissing => Code::ERRCODE_UNDEFINED_OBJECT,
+                ErrorKind::Conflict => Code::ERRCODE_T_R_SERIALIZATION_FAILURE,
+                ErrorKind::OutOfMemory => Code::ERRCODE_OUT_OF_MEMORY,
                 ErrorKind::TooLarge => Code::ERRCODE_PROGRAM_LIMIT_EXCEEDED,
                 ErrorKind::NotPermitted => Code::ERRCODE_INSUFFICIENT_PRIVILEGE,
                 ErrorKind::ModelMissing => Code::ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,

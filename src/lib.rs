@@ -4,7 +4,11 @@ mod arguments;
 mod checking;
 mod engine;
 mod error;
+mod graphs;
+mod memory;
 mod models;
+mod pg;
+mod questions;
 mod settings;
 
 pgrx::pg_module_magic!();
@@ -14,7 +18,8 @@ pub extern "C-unwind" fn _PG_init() {
     settings::define();
 }
 
-/// Lets cancel and `statement_timeout` in. Their error unwinds through our frames.
+/// Lets cancel, `statement_timeout` and the memory limit in. Their error unwinds through our frames.
 fn pause() {
     pgrx::check_for_interrupts!();
+    memory::check();
 }

@@ -3,10 +3,11 @@
 use crate::{
     engine,
     error::OrRaise,
+    pg::privileges,
     settings::{self, Detector},
 };
 use grounded_models::{
-    ErrorKind, Result, catalogue,
+    ErrorKind, catalogue,
     wire::{Answer, Progress, Pull, Request},
 };
 use pgrx::prelude::*;
@@ -14,7 +15,7 @@ use pgrx::prelude::*;
 #[pg_extern]
 fn pull_model(name: Option<String>, source: Option<String>, multilingual: Option<bool>) -> Option<String> {
     if source.as_ref().is_some_and(|source| source.starts_with('/')) {
-        may_read_server_files().or_raise();
+        privileges::may_read_server_files("pull a model from").or_raise();
     }
     Some(change(Request::Pull(Pull { name: name?, source, multilingual: multilingual.unwrap_or(false) })))
 }
@@ -22,18 +23,6 @@ fn pull_model(name: Option<String>, source: Option<String>, multilingual: Option
 #[pg_extern]
 fn drop_model(name: String) -> String {
     change(Request::Drop { model: name })
-}
-
-fn may_read_server_files() -> Result<()> {
-    // SAFETY: these only read the catalogue, inside this call's transaction.
-    let allowed = unsafe {
-        pg_sys::has_privs_of_role(pg_sys::GetUserId(), pg_sys::get_role_oid(c"pg_read_server_files".as_ptr(), false))
-    };
-    allowed.then_some(()).ok_or_else(|| {
-        ErrorKind::NotPermitted
-            .error("permission denied to pull a model from the server's files")
-            .with_hint("It takes the privileges of pg_read_server_files.")
-    })
 }
 
 fn change(request: Request) -> String {

@@ -2,6 +2,7 @@
 
 use grounded_detect::Method;
 use grounded_models::store::Store;
+use grounded_reason::Pruner;
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum, pg_sys};
 use std::{
     ffi::{CStr, CString, OsStr},
@@ -36,11 +37,41 @@ impl Detector {
     }
 }
 
+#[derive(PostgresGucEnum, Clone, Copy, PartialEq, Eq)]
+pub enum TogPruner {
+    #[name = c"ranker"]
+    Ranker,
+    #[name = c"bm25"]
+    Bm25,
+    #[name = c"embedding"]
+    Embedding,
+}
+
+impl From<TogPruner> for Pruner {
+    fn from(setting: TogPruner) -> Self {
+        [Self::Ranker, Self::Bm25, Self::Embedding][setting as usize]
+    }
+}
+
+#[derive(PostgresGucEnum, Clone, Copy, PartialEq, Eq)]
+pub enum TogVariant {
+    #[name = c"entities"]
+    Entities,
+    #[name = c"relations"]
+    Relations,
+}
+
 type Text = GucSetting<Option<CString>>;
 
 pub static DETECTOR: GucSetting<Detector> = GucSetting::<Detector>::new(Detector::Accurate);
 pub static THRESHOLD: GucSetting<f64> = GucSetting::<f64>::new(0.5);
+pub static TOG_PRUNER: GucSetting<TogPruner> = GucSetting::<TogPruner>::new(TogPruner::Ranker);
+pub static TOG_VARIANT: GucSetting<TogVariant> = GucSetting::<TogVariant>::new(TogVariant::Entities);
 pub static THREADS: GucSetting<i32> = GucSetting::<i32>::new(0);
+/// In kilobytes.
+pub static GRAPH_MEMORY: GucSetting<i32> = GucSetting::<i32>::new(1 << 20);
+static GRAPH: Text = Text::new(Some(c""));
+static EMBEDDING_MODEL: Text = Text::new(Some(c""));
 static MODEL: Text = Text::new(Some(c""));
 static MODEL_DIR: Text = Text::new(Some(c"grounded_models"));
 static ENGINE_PATH: Text = Text::new(Some(c"grounded-engine"));
@@ -54,6 +85,25 @@ pub fn define() {
     GucRegistry::define_float_guc(c"grounded.threshold", summary, c"", &THRESHOLD, 0.0, 1.0, Userset, plain);
     let summary = c"An installed model to use in place of the detector's own.";
     GucRegistry::define_string_guc(c"grounded.model", summary, c"", &MODEL, Userset, plain);
+    let summary = c"What prunes tog_reason's beam.";
+    GucRegistry::define_enum_guc(c"grounded.tog_pruner", summary, c"", &TOG_PRUNER, Userset, plain);
+    let summary = c"Whether tog_reason prunes entities, or relations alone.";
+    GucRegistry::define_enum_guc(c"grounded.tog_variant", summary, c"", &TOG_VARIANT, Userset, plain);
+    let summary = c"The graph that is meant when a call names none.";
+    GucRegistry::define_string_guc(c"grounded.graph", summary, c"", &GRAPH, Userset, plain);
+    let summary = c"The model that embeds a graph's entities.";
+    GucRegistry::define_string_guc(c"grounded.embedding_model", summary, c"", &EMBEDDING_MODEL, Userset, plain);
+    let summary = c"The memory that one query of a graph, or one load's parser, may use.";
+    GucRegistry::define_int_guc(
+        c"grounded.graph_memory",
+        summary,
+        c"",
+        &GRAPH_MEMORY,
+        16 << 10,
+        i32::MAX,
+        Suset,
+        GucFlags::UNIT_KB,
+    );
     let (summary, note) = (c"Threads of each engine.", c"0 means one for each core, up to 8.");
     GucRegistry::define_int_guc(c"grounded.threads", summary, note, &THREADS, 0, 256, Suset, plain);
     for (name, summary, setting) in [
@@ -73,10 +123,20 @@ pub fn define() {
 
 /// The model that checks claims.
 pub fn model() -> String {
-    match MODEL.get().filter(|name| !name.is_empty()) {
-        Some(name) => name.to_string_lossy().into(),
-        None => Detector::MODELS[DETECTOR.get() as usize].1.into(),
-    }
+    text(&MODEL).unwrap_or_else(|| Detector::MODELS[DETECTOR.get() as usize].1.into())
+}
+
+/// Unless another is set, a graph keeps the one that it has.
+pub fn embedding_model(in_use: Option<&str>) -> String {
+    text(&EMBEDDING_MODEL).unwrap_or_else(|| in_use.unwrap_or("embedder").into())
+}
+
+pub fn graph() -> Option<String> {
+    text(&GRAPH)
+}
+
+fn text(setting: &Text) -> Option<String> {
+    setting.get().filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
 }
 
 /// A relative path is right as it is: backends and engines run in the data directory.

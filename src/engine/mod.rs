@@ -3,7 +3,7 @@
 mod process;
 
 use grounded_models::{
-    Entail, Entailment, Error, ErrorKind, Overflow, Pair, Result,
+    Embed, Entail, Entailment, Error, ErrorKind, Fit, Overflow, Pair, Rank, Result,
     wire::{self, Answer, Progress, Reply, Request},
 };
 use parking_lot::Mutex;
@@ -24,6 +24,24 @@ impl Entail for EngineModel {
     fn entail(&mut self, pairs: &[Pair], overflow: Overflow) -> Result<Vec<Entailment>> {
         match call(&Request::Entail { model: self.name.clone(), pairs: pairs.into(), overflow }, &mut |_| {})? {
             Answer::Entailments(results) if results.len() == pairs.len() => Ok(results),
+            _ => Err(unexpected_answer()),
+        }
+    }
+}
+
+impl Rank for EngineModel {
+    fn rank(&mut self, pairs: &[(String, String)]) -> Result<Vec<Fit>> {
+        match call(&Request::Rank { model: self.name.clone(), pairs: pairs.into() }, &mut |_| {})? {
+            Answer::Fits(results) if results.len() == pairs.len() => Ok(results),
+            _ => Err(unexpected_answer()),
+        }
+    }
+}
+
+impl Embed for EngineModel {
+    fn embed(&mut self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
+        match call(&Request::Embed { model: self.name.clone(), texts: texts.into() }, &mut |_| {})? {
+            Answer::Embeddings(results) if results.len() == texts.len() => Ok(results),
             _ => Err(unexpected_answer()),
         }
     }

@@ -6,7 +6,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 fn a_database_that_is_not_utf8_is_refused() {
     for encoding in ["LATIN1", "SQL_ASCII"] {
         let options = format!("ENCODING '{encoding}' LOCALE_PROVIDER libc LOCALE 'C'");
-        let error = Session::in_new_database("grounded_encoding", &options).error("CREATE EXTENSION grounded");
+        let error = Session::in_new_database("grounded_encoding", &options).error("CREATE EXTENSION grounded CASCADE");
         assert_eq!(*error.code(), SqlState::FEATURE_NOT_SUPPORTED);
         assert!(error.message().contains(encoding));
     }
@@ -16,10 +16,16 @@ fn a_database_that_is_not_utf8_is_refused() {
 fn it_installs_in_any_schema_and_drops_cleanly() {
     let mut session = Session::in_new_database("grounded_schemas", "");
     for schema in ["\"Odd name\"", "grounded"] {
-        session.run(&format!("CREATE SCHEMA {schema}; CREATE EXTENSION grounded SCHEMA {schema}"));
+        session.run(&format!("CREATE SCHEMA {schema}; CREATE EXTENSION grounded SCHEMA {schema} CASCADE"));
         assert_eq!(session.value::<String>(&format!("SELECT {schema}.claims('Hello! It rains.')")), "It rains.");
         assert!(session.value::<i64>("SELECT count(*) FROM grounded.models") >= 3);
-        session.run(&format!("DROP EXTENSION grounded; DROP SCHEMA {schema}"));
+        session.load("g", "Ada,knows,Bob", "csv");
+        session.run("CALL grounded.embed_graph()");
+        assert_eq!(session.texts("SELECT entity FROM grounded.similar_entities('Ada')"), ["Ada", "Bob"]);
+        assert_eq!(session.value::<String>(&format!("SELECT {schema}.oracolo_ask('Who does Ada know?')")), "Bob");
+        // A graph is data, so it does not go unasked.
+        assert_eq!(*session.error("DROP EXTENSION grounded").code(), SqlState::DEPENDENT_OBJECTS_STILL_EXIST);
+        session.run(&format!("SELECT grounded.drop_graph('g'); DROP EXTENSION grounded, vector; DROP SCHEMA {schema}"));
     }
 }
 
@@ -37,4 +43,13 @@ fn the_private_server_is_closed_to_other_users() {
     assert_eq!(session.value::<String>("SHOW listen_addresses"), "");
     assert_eq!(session.value::<String>("SHOW unix_socket_directories"), files::setting("PGHOST"));
     assert_eq!(fs::metadata(files::setting("PGHOST")).unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
+fn version_0_1_0_is_upgraded_in_place() {
+    let mut session = Session::in_new_database("grounded_upgrade", "");
+    session.run("CREATE EXTENSION grounded VERSION '0.1.0' CASCADE; CREATE VIEW kept AS SELECT claims('It rains.')");
+    session.run("ALTER EXTENSION grounded UPDATE");
+    assert_eq!(session.texts("TABLE kept"), ["It rains."]);
+    assert_eq!(session.load("g", "a,b,c", "csv"), 1);
 }

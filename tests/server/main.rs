@@ -4,8 +4,10 @@ mod cancel;
 mod cases;
 #[path = "../support/files.rs"]
 mod files;
+mod graphs;
 mod install;
 mod lifecycle;
 mod models;
+mod questions;
 mod scores;
 mod session;

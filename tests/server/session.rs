@@ -16,7 +16,7 @@ pub struct Session {
 impl Session {
     pub fn new() -> Self {
         static CREATED: Once = Once::new();
-        CREATED.call_once(|| Self::in_new_database("grounded_test", "").run("CREATE EXTENSION grounded"));
+        CREATED.call_once(|| Self::in_new_database("grounded_test", "").run("CREATE EXTENSION grounded CASCADE"));
         Self::in_database("grounded_test")
     }
 
@@ -34,7 +34,7 @@ impl Session {
     }
 
     /// As in a user's server, the library is not preloaded.
-    fn in_database(name: &str) -> Self {
+    pub fn in_database(name: &str) -> Self {
         let mut config: Config = files::setting("GROUNDED_URL").parse().unwrap();
         Self { client: config.dbname(name).options("-c session_preload_libraries=").connect(NoTls).unwrap() }
     }
@@ -47,6 +47,34 @@ impl Session {
     #[track_caller]
     pub fn value<T: FromSqlOwned>(&mut self, sql: &str) -> T {
         self.client.query_one(sql, &[]).unwrap().get(0)
+    }
+
+    /// The first column of each row, sorted.
+    #[track_caller]
+    pub fn texts(&mut self, sql: &str) -> Vec<String> {
+        let mut texts: Vec<String> = self.client.query(sql, &[]).unwrap().iter().map(|row| row.get(0)).collect();
+        texts.sort();
+        texts
+    }
+
+    /// Replaces the graph.
+    #[track_caller]
+    pub fn load(&mut self, graph: &str, data: &str, format: &str) -> i64 {
+        self.client.execute("SELECT grounded.drop_graph($1, if_exists => true)", &[&graph]).unwrap();
+        self.client.query_one("SELECT grounded.load_graph($1, $2, $3)", &[&graph, &data, &format]).unwrap().get(0)
+    }
+
+    /// Each as "subject predicate object".
+    #[track_caller]
+    pub fn triples(&mut self, graph: &str) -> Vec<String> {
+        self.texts(&format!(
+            "SELECT concat_ws(' ', subject, predicate, object) FROM grounded.triples WHERE graph = '{graph}'"
+        ))
+    }
+
+    /// Makes a role with no privileges.
+    pub fn new_role(&mut self, name: &str) {
+        self.run(&format!("DROP ROLE IF EXISTS {name}; CREATE ROLE {name}"));
     }
 
     #[track_caller]

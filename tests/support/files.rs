@@ -24,13 +24,22 @@ pub fn rows(path: &Path) -> Vec<serde_json::Value> {
 }
 
 /// A file of the optional folder beside the checkout.
-pub fn shared_rows(file: &str) -> Option<Vec<serde_json::Value>> {
+pub fn shared(file: &str) -> Option<PathBuf> {
     let path = repository().join("../shared").join(file);
     if !path.exists() {
         // Not `eprintln!`, which the test harness would swallow.
         io::stderr().write_all(format!("SKIPPED: ../shared/{file} is missing\n").as_bytes()).unwrap();
     }
-    path.exists().then(|| rows(&path))
+    path.exists().then_some(path)
+}
+
+pub fn shared_rows(file: &str) -> Option<Vec<serde_json::Value>> {
+    shared(file).map(|path| rows(&path))
+}
+
+/// A folder that a server which runs as another user can read.
+pub fn readable_folder() -> TempDir {
+    tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o755)).tempdir_in("/tmp").unwrap()
 }
 
 pub fn checkpoints() -> PathBuf {
@@ -39,7 +48,7 @@ pub fn checkpoints() -> PathBuf {
 
 /// A copy of a tiny checkpoint, where a server that runs as another user can read it.
 pub fn checkpoint(family: &str) -> TempDir {
-    let copy = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o755)).tempdir_in("/tmp").unwrap();
+    let copy = readable_folder();
     for (folder, file) in [(family, "config.json"), (family, "model.safetensors"), (".", "tokenizer.json")] {
         fs::write(copy.path().join(file), fs::read(checkpoints().join(folder).join(file)).unwrap()).unwrap();
     }

@@ -1,0 +1,105 @@
+//! What the calling role may do, and acting as another.
+
+use super::{c_string, relation::oid_of};
+use grounded_models::{ErrorKind, Result};
+use pgrx::pg_sys::{self, AclResult::ACLCHECK_OK};
+use std::ffi::CStr;
+
+pub fn may_read_server_files(in_order_to: &str) -> Result<()> {
+    // SAFETY: these only read the catalogue, inside this call's transaction.
+    let allowed = unsafe {
+        pg_sys::has_privs_of_role(pg_sys::GetUserId(), pg_sys::get_role_oid(c"pg_read_server_files".as_ptr(), false))
+    };
+    allowed.then_some(()).ok_or_else(|| {
+        ErrorKind::NotPermitted
+            .error(format!("permission denied to {in_order_to} the server's files"))
+            .with_hint("It takes the privileges of pg_read_server_files.")
+    })
+}
+
+pub fn may_create_in_database() -> bool {
+    // SAFETY: as above.
+    unsafe {
+        pg_sys::object_aclcheck(
+            pg_sys::DatabaseRelationId,
+            pg_sys::MyDatabaseId,
+            pg_sys::GetUserId(),
+            pg_sys::ACL_CREATE.into(),
+        ) == ACLCHECK_OK
+    }
+}
+
+/// False for a table that is gone.
+pub fn has_on_table(table: pg_sys::Oid, privilege: u32) -> bool {
+    // SAFETY: as above.
+    unsafe { pg_sys::pg_class_aclcheck_ext(table, pg_sys::GetUserId(), privilege.into(), &mut false) == ACLCHECK_OK }
+}
+
+/// Whether a SELECT of these columns would give the caller every row.
+pub fn may_select_all(schema: &str, table: &str, columns: &[String]) -> bool {
+    let Some(oid) = oid_of(schema, table) else { return false };
+    // SAFETY: as above. The column's number is checked before it is used.
+    unsafe {
+        let (user, namespace) = (pg_sys::GetUserId(), pg_sys::get_rel_namespace(oid));
+        let may_select = |column: &String| {
+            let number = pg_sys::get_attnum(oid, c_string(column).as_ptr());
+            number > 0 && pg_sys::pg_attribute_aclcheck(oid, number, user, pg_sys::ACL_SELECT.into()) == ACLCHECK_OK
+        };
+        pg_sys::object_aclcheck(pg_sys::NamespaceRelationId, namespace, user, pg_sys::ACL_USAGE.into()) == ACLCHECK_OK
+            && pg_sys::check_enable_rls(oid, pg_sys::InvalidOid, true)
+                != pg_sys::CheckEnableRlsResult::RLS_ENABLED as i32
+            && [b'r', b'p'].contains(&(pg_sys::get_rel_relkind(oid) as u8))
+            && (has_on_table(oid, pg_sys::ACL_SELECT) || !columns.is_empty() && columns.iter().all(may_select))
+    }
+}
+
+pub fn caller() -> pg_sys::Oid {
+    // SAFETY: a backend always has a current user.
+    unsafe { pg_sys::GetUserId() }
+}
+
+pub fn caller_name() -> String {
+    // SAFETY: the current user exists, and the result is a C string.
+    unsafe { CStr::from_ptr(pg_sys::GetUserNameFromId(caller(), false)) }.to_string_lossy().into()
+}
+
+/// Raises the usual error on a standby and in a read-only transaction.
+pub fn require_writable() {
+    // SAFETY: each takes a C string, and either returns or raises an error.
+    unsafe {
+        pg_sys::PreventCommandIfReadOnly(c"a change of a graph".as_ptr());
+        pg_sys::PreventCommandIfParallelMode(c"a change of a graph".as_ptr());
+    }
+}
+
+/// Runs `work` as a role, with a safe `search_path` and these settings.
+pub fn as_role<T>(role: pg_sys::Oid, settings: &[(&CStr, &CStr)], work: impl FnOnce() -> T) -> T {
+    let (mut outer, mut flags) = (pg_sys::InvalidOid, 0);
+    // SAFETY: this is how PostgreSQL runs maintenance commands. After an error, it restores both itself.
+    unsafe {
+        pg_sys::GetUserIdAndSecContext(&mut outer, &mut flags);
+        pg_sys::SetUserIdAndSecContext(
+            role,
+            flags | (pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION) as i32,
+        );
+        let level = pg_sys::NewGUCNestLevel();
+        pg_sys::RestrictSearchPath();
+        for (name, value) in settings {
+            let (context, source) = (pg_sys::GucContext::PGC_USERSET, pg_sys::GucSource::PGC_S_SESSION);
+            pg_sys::set_config_option(
+                name.as_ptr(),
+                value.as_ptr(),
+                context,
+                source,
+                pg_sys::GucAction::GUC_ACTION_SAVE,
+                true,
+                0,
+                false,
+            );
+        }
+        let result = work();
+        pg_sys::AtEOXact_GUC(false, level);
+        pg_sys::SetUserIdAndSecContext(outer, flags);
+        result
+    }
+}
