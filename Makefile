@@ -1,9 +1,11 @@
 # Rows of each set for `make bench`, or "all".
 SAMPLE ?= 20
 DETECTORS ?= accurate,fast
-DATA ?= ../shared/data/faithfulness/test
+DATA ?= ../shared/data
+# More options for bench-questions or bench-graphs: see grounded-bench --help.
+OPTIONS ?=
 
-.PHONY: demo test up url psql down build install lint bench
+.PHONY: demo test up url psql down build install lint bench bench-detection bench-questions bench-graphs
 .NOTPARALLEL:
 
 demo: up
@@ -32,7 +34,17 @@ lint:
 	scripts/tools cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	scripts/tools ruff check .
 	scripts/tools ruff format --check .
+	scripts/tools mypy
 
-bench: build
-	@scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" \
-		--sample '$(SAMPLE)' --detectors '$(DETECTORS)' '$(DATA)'
+BENCH = scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" --sample '$(SAMPLE)' --data '$(DATA)'
+
+bench: bench-detection bench-questions bench-graphs
+
+bench-detection: build
+	@$(BENCH) detection --detectors '$(DETECTORS)'
+
+bench-questions: build
+	@$(BENCH) questions $(OPTIONS)
+
+bench-graphs: build
+	@$(BENCH) graphs --python "$$(scripts/python-with bench/requirements.txt)" $(OPTIONS)

@@ -1,115 +1,90 @@
-//! Measures each detector on labelled rows, through SQL, and prints Markdown tables.
+//! Measures accuracy and speed through SQL, and prints Markdown tables.
 
+mod detection;
+mod generated;
+mod graphs;
 mod metrics;
+mod questions;
 
-use clap::Parser;
-use metrics::{Risks, mean};
-use postgres::{Client, NoTls};
-use serde::Deserialize;
+use clap::{Args, Parser, Subcommand};
+use postgres::{Client, Config, NoTls};
+use serde::de::DeserializeOwned;
 use std::{
     error::Error,
     fs,
     path::{Path, PathBuf},
     process::ExitCode,
-    time::Instant,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const THRESHOLD: f64 = 0.5;
-
 #[derive(Parser)]
 struct Options {
-    /// A folder with a .jsonl file for each set.
+    #[command(flatten)]
+    shared: Shared,
+    #[command(subcommand)]
+    benchmark: Benchmark,
+}
+
+#[derive(Args)]
+struct Shared {
+    /// A folder with faithfulness/test/ and kgqa/.
+    #[arg(long)]
     data: PathBuf,
     /// How many of each set's first rows to use, or "all".
     #[arg(long, value_parser = |text: &str| if text == "all" { Ok(usize::MAX) } else { text.parse() })]
     sample: usize,
-    #[arg(long, value_delimiter = ',')]
-    detectors: Vec<String>,
     #[arg(long, env = "GROUNDED_URL")]
     url: String,
 }
 
-#[derive(Deserialize)]
-struct Row {
-    source: String,
-    response: String,
-    question: Option<String>,
-    hallucinated: bool,
+#[derive(Subcommand)]
+enum Benchmark {
+    /// Each detector on labelled responses.
+    Detection {
+        #[arg(long, value_delimiter = ',')]
+        detectors: Vec<String>,
+    },
+    /// Both question functions on graphs with gold answers.
+    Questions(questions::Options),
+    /// Loading and SPARQL, beside pyoxigraph.
+    Graphs(graphs::Options),
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(&Options::parse()) else { return ExitCode::SUCCESS };
+    let Options { shared, benchmark } = Options::parse();
+    let outcome = match &benchmark {
+        Benchmark::Detection { detectors } => detection::run(&shared, detectors),
+        Benchmark::Questions(options) => questions::run(&shared, options),
+        Benchmark::Graphs(options) => graphs::run(&shared, options),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}{}", error.source().map(|cause| format!(": {cause}")).unwrap_or_default());
     ExitCode::FAILURE
 }
 
-fn run(options: &Options) -> Result<()> {
-    let sets = read_sets(&options.data, options.sample)?;
-    for detector in &options.detectors {
-        let mut client = Client::connect(&options.url, NoTls)?;
-        client.execute("SELECT set_config('grounded.detector', $1, false)", &[detector])?;
-        let started = Instant::now();
-        client.execute("SELECT fedscore('It rains.', 'It is wet.')", &[])?;
-        println!("\n## {detector}\n\nFirst call on a new connection: {:.2} s\n", started.elapsed().as_secs_f64());
-        report(&mut client, &sets)?;
+impl Shared {
+    /// A connection to a new database, as a role that is no superuser.
+    fn ordinary_client(&self) -> Result<Client> {
+        let mut config: Config = self.url.parse()?;
+        let mut admin = config.connect(NoTls)?;
+        admin.batch_execute("DROP DATABASE IF EXISTS grounded_bench WITH (FORCE)")?;
+        admin.batch_execute(
+            "DROP ROLE IF EXISTS grounded_bench; CREATE ROLE grounded_bench IN ROLE pg_read_server_files",
+        )?;
+        admin.batch_execute("CREATE DATABASE grounded_bench OWNER grounded_bench")?;
+        let mut client = config.dbname("grounded_bench").connect(NoTls)?;
+        client.batch_execute("CREATE EXTENSION grounded CASCADE; SET SESSION AUTHORIZATION grounded_bench")?;
+        Ok(client)
     }
-    Ok(())
 }
 
-fn read_sets(folder: &Path, sample: usize) -> Result<Vec<(String, Vec<Row>)>> {
-    let entries = fs::read_dir(folder).map_err(|cause| format!("{}: {cause}; set DATA", folder.display()))?;
-    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    paths.sort();
-    if paths.is_empty() {
-        return Err(format!("{} holds no .jsonl file", folder.display()).into());
-    }
-    let read = |path: &PathBuf| {
-        let text = fs::read_to_string(path)?;
-        let rows =
-            serde_json::Deserializer::from_str(&text).into_iter().take(sample).collect::<serde_json::Result<_>>();
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
-        Ok((name, rows.map_err(|cause| format!("{}: {cause}", path.display()))?))
-    };
-    paths.iter().map(read).collect()
+fn read_text(path: &Path) -> Result<String> {
+    Ok(fs::read_to_string(path).map_err(|cause| format!("{}: {cause}", path.display()))?)
 }
 
-fn report(client: &mut Client, sets: &[(String, Vec<Row>)]) -> Result<()> {
-    println!("| Set | Rows | AUC | Balanced accuracy | Faithful rows flagged | Rows a second |");
-    println!("| --- | ---: | ---: | ---: | ---: | ---: |");
-    let line = |name: &str, sets: &[Risks], started: Instant| {
-        let rows: usize = sets.iter().map(Risks::rows).sum();
-        println!(
-            "| {name} | {rows} | {:.3} | {:.3} | {:.0}% | {:.3} |",
-            mean(sets.iter().map(Risks::auc)),
-            mean(sets.iter().map(|set| set.balanced_accuracy(THRESHOLD))),
-            mean(sets.iter().map(|set| set.false_alarms(THRESHOLD))) * 100.0,
-            rows as f64 / started.elapsed().as_secs_f64(),
-        );
-    };
-    let (mut all, mut unchecked, all_started) = (Vec::new(), 0, Instant::now());
-    for (name, rows) in sets {
-        let (mut risks, started) = (Risks::default(), Instant::now());
-        for row in rows {
-            let query = "SELECT hallucination_risk($1::text, $2, $3)";
-            let risk: Option<f64> = client.query_one(query, &[&row.source, &row.response, &row.question])?.get(0);
-            unchecked += usize::from(risk.is_none());
-            if row.hallucinated { &mut risks.hallucinated } else { &mut risks.faithful }.push(risk.unwrap_or(0.0));
-        }
-        line(name, std::slice::from_ref(&risks), started);
-        all.push(risks);
-    }
-    line("**Mean**", &all, all_started);
-    println!("\nRows with a NULL risk, counted as not flagged: {unchecked}\n");
-
-    println!("| Threshold | Hallucinated rows caught | Faithful rows flagged | Balanced accuracy |");
-    println!("| ---: | ---: | ---: | ---: |");
-    for threshold in [0.1, 0.2, 0.3, 0.5, 0.7, 0.9] {
-        let over_sets = |metric: fn(&Risks, f64) -> f64| mean(all.iter().map(|set| metric(set, threshold)));
-        let (caught, false_alarms) = (over_sets(Risks::caught) * 100.0, over_sets(Risks::false_alarms) * 100.0);
-        println!("| {threshold} | {caught:.0}% | {false_alarms:.0}% | {:.3} |", over_sets(Risks::balanced_accuracy));
-    }
-    Ok(())
+fn read_rows<T: DeserializeOwned>(path: &Path, count: usize) -> Result<Vec<T>> {
+    let text = read_text(path)?;
+    let rows = serde_json::Deserializer::from_str(&text).into_iter().take(count).collect::<serde_json::Result<_>>();
+    Ok(rows.map_err(|cause| format!("{}: {cause}", path.display()))?)
 }

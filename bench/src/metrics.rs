@@ -42,6 +42,25 @@ pub fn mean(values: impl Iterator<Item = f64>) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get((values.len() as f64 * share) as usize).copied().unwrap_or(f64::NAN)
+}
+
+/// Of two sets of answers, ignoring case, underscores, and a number's digits past the fourth decimal.
+pub fn answer_f1(found: &[String], gold: &[String]) -> f64 {
+    let comparable = |answer: &String| match answer.parse::<f64>() {
+        Ok(number) if number.is_finite() => format!("{number:.4}"),
+        _ => answer.to_lowercase().replace('_', " "),
+    };
+    let [found, gold] =
+        [found, gold].map(|answers| answers.iter().map(comparable).collect::<std::collections::HashSet<_>>());
+    match found.len() + gold.len() {
+        0 => 1.0,
+        both => 2.0 * found.intersection(&gold).count() as f64 / both as f64,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
