@@ -27,3 +27,29 @@ SET grounded.detector = 'fast';
 SELECT id, round(hallucination_risk(source, response)::numeric, 2) AS fast FROM answers ORDER BY id;
 SET grounded.detector = 'halldetect';
 SELECT id, round(hallucination_risk(source, response)::numeric, 2) AS halldetect FROM answers ORDER BY id;
+
+\echo 'Questions about ordinary tables:'
+-- Rolled back at the end, so that the demo leaves nothing behind.
+BEGIN;
+CREATE SCHEMA demo;
+CREATE TABLE demo.departments (id integer PRIMARY KEY, name text, manager_id integer);
+CREATE TABLE demo.employees (id integer PRIMARY KEY, name text, salary integer,
+                             department_id integer REFERENCES demo.departments);
+INSERT INTO demo.departments VALUES (1, 'Research', 2), (2, 'Sales', 3);
+INSERT INTO demo.employees VALUES (1, 'Ada', 5200, 1), (2, 'Bob', 6100, 1), (3, 'Cy', 5800, 2);
+ALTER TABLE demo.departments ADD FOREIGN KEY (manager_id) REFERENCES demo.employees;
+SELECT grounded.map_tables('demo firm', '{demo.departments, demo.employees}') AS triples;
+SET LOCAL grounded.graph = 'demo firm';
+
+SELECT question, oracolo_ask(question), tog_reason(question)
+FROM (VALUES ('Who manages the department that Ada works in?'), ('How many employees work in Research?'),
+             ('Who has the highest salary?'), ('What is Ada''s shoe size?')) AS asked (question);
+
+\echo 'The evidence for an answer:'
+SELECT triple ->> 'subject_label' AS subject, triple ->> 'predicate_label' AS predicate, triple ->> 'object_label' AS object
+FROM oracolo_explain('Who manages the department that Ada works in?'), jsonb_array_elements(evidence) AS triple;
+
+\echo 'A graph of plain names, and SPARQL:'
+SELECT grounded.load_graph('demo rivers', E'Inn,flows_into,Danube\nDanube,flows_into,Black Sea', 'csv') AS triples;
+SELECT sparql('SELECT ?water { :Inn :flows_into+ ?water }', 'demo rivers');
+ROLLBACK;
