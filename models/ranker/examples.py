@@ -1,20 +1,16 @@
 """Training examples: a question with its right reading, the steps towards it, and near misses."""
 
-import json
 import random
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+import written
 from english import chance, pick
+from misses import near_misses
 from phrasing import Writer
-from readings import MASKS, Labelled, Op, Reading, Step, end_type, labelled, random_step, wording
-from schema import DATE, FLAG, NUMBER, Naming, Relation, Schema, disguised
+from readings import MASKS, Op, Reading, Step, end_type, labelled, random_step, wording
+from schema import DATE, FLAG, NUMBER, Naming, Relation, Schema, disguised, load
 
-# Public domains that are close to a benchmark's subject, or have no subject.
-LEFT_OUT_DOMAINS = set("film tv media_common people celebrities royalty fictional_universe base user type".split())
 OPENINGS = ("can you tell me", "please", "i need to know", "do you know", "hey", "quick question", "i m wondering")
 ENDINGS = ("please", "right now", "in the database", "currently", "exactly", "again", "overall", "in our records")
 # The steps after the start, with their weights. H hops; the others restrict, and lower case negates.
@@ -51,10 +47,33 @@ def words(text: str) -> str:
 
 
 class Invented:
-    def __init__(self, schemas: list[Schema], vocabulary: list[str]) -> None:
-        self.schemas, self.vocabulary = schemas, vocabulary
+    def __init__(self, vocabulary: list[str]) -> None:
+        with_questions = [schema for file in sorted(written.FOLDER.glob("*.txt")) for schema in load(file)]
+        self.questions = [written.parse(schema, line) for schema in with_questions for line in schema.questions]
+        self.schemas, self.vocabulary = with_questions + load(), vocabulary
 
-    def example(self) -> list[Candidate]:
+    def written(self) -> list[Candidate]:
+        question = random.choice(self.questions)
+        gold, naming = question.reading, Naming(question.schema)
+        if gold[0].op == Op.CLASS and gold[1:] and not naming.typed and gold[1].path and not gold[1].negated:
+            gold = (replace(gold[0], op=Op.ALL), *gold[1:])
+        names = [name if chance(0.6) else self.name(gold, slot) for slot, name in enumerate(question.names)]
+        found = self.candidates(question.schema, naming, gold, question.template, names)
+        return self.reworded(found) if chance(0.4) else found
+
+    def reworded(self, found: list[Candidate]) -> list[Candidate]:
+        """Swaps a word that the question shares with its reading for a random one, so that it is not learnt by heart."""
+        right = next(each for each in found if each.complete)
+        shared = [word for word in right.wording.split() if len(word) > 3 and word.removesuffix("s") in right.question]
+        shared = [word.removesuffix("s") for word in shared if word not in ("with", "than", "same", "number", "date")]
+        if not shared:
+            return found
+        old, new = re.compile(rf"\b{random.choice(shared)}(?=s?\b)"), random.choice(self.vocabulary)
+        return [
+            replace(each, question=old.sub(new, each.question), wording=old.sub(new, each.wording)) for each in found
+        ]
+
+    def generated(self) -> list[Candidate]:
         schema = random.choice(self.schemas)
         shapes = YES_NO_SHAPES if chance(0.07) else NAMED_SHAPES if chance(0.74) else CLASS_SHAPES
         shape = random.choices(list(shapes), list(shapes.values()))[0]
@@ -67,21 +86,26 @@ class Invented:
         start = Op.NAMED if shapes is not CLASS_SHAPES else Op.CLASS if naming.typed or not shape else Op.ALL
         gold = next(filter(None, (random_reading(schema, start, shape) for _ in range(20))), None)
         if gold is None:
-            return self.example()
+            return self.generated()
         template = Writer(schema).question(gold, yes_no)
         template = f"{pick(*OPENINGS) * chance(0.05)} {template} {pick(*ENDINGS) * chance(0.06)}"
-        names = [self.name(gold, slot) for slot in range(len(MASKS))]
+        return self.candidates(schema, naming, gold, template, [self.name(gold, slot) for slot in range(len(MASKS))])
 
-        def candidate(reading: Reading, text: str = template) -> Candidate:
+    def candidates(
+        self, schema: Schema, naming: Naming, gold: Reading, template: str, names: list[str]
+    ) -> list[Candidate]:
+        def candidate(reading: Reading) -> Candidate:
             used = [step.slot for step in reading if step.slot is not None]
             fills = [MASKS[used.index(slot)] if slot in used else name for slot, name in enumerate(names)]
             is_prefix = len(reading) < len(gold) and reading == gold[: len(reading)]
-            return Candidate(words(text.format(*fills)), wording(labelled(reading, naming)), reading == gold, is_prefix)
+            return Candidate(
+                words(template.format(*fills)), wording(labelled(reading, naming)), reading == gold, is_prefix
+            )
 
         found = [candidate(gold)]
-        prefixes = [gold[:end] for end in range(1 + (start != Op.CLASS), len(gold))]
+        prefixes = [gold[:end] for end in range(1 + (gold[0].op != Op.CLASS), len(gold))]
         found += [candidate(prefix) for prefix in prefixes if prefix == prefixes[-1] or chance(0.5)]
-        found += [candidate(miss) for miss in near_misses(schema, gold, template)]
+        found += [candidate(miss) for miss in near_misses(schema, gold)]
         if gold[-1].op == Op.HOP and chance(0.8 if len(gold) == 2 else 0.25):
             steps = labelled(gold, naming)
             (_, forward, kind), stranger = steps[-1].hops[0], self.stranger(gold[-1].path[0].relation)
@@ -166,114 +190,3 @@ def random_reading(schema: Schema, start: Op, shape: str) -> Reading | None:
             return None
         reading += (step,)
     return reading
-
-
-def near_misses(schema: Schema, gold: Reading, template: str) -> list[Reading]:
-    """Wrong readings that a search would meet: each leaves the right one at some step."""
-    misses: list[Reading] = []
-    slots = [step.slot for step in gold if step.slot is not None]
-    for _ in range(40):
-        place = random.choice([*range(1, len(gold) + 1), len(gold) - 1, len(gold) - 1])
-        kept, rest = gold[:place], gold[place + 1 :]
-        if place == 0 or chance(0.04):
-            kept = (Step(Op.CLASS, type=random.choice(list(schema.types))),)
-            miss = kept + (gold[1:] if gold[0].op == Op.CLASS and gold[1:] and chance(0.3) else ())
-            if kept[0] != gold[0] and not (gold[0].op == Op.ALL and kept[0].type == gold[0].type):
-                misses.append(miss)
-            continue
-        free = next((slot for slot in slots if all(step.slot != slot for step in kept)), None)
-        ops = [Op.HOP] * 4 + [step.op for step in gold[1:]] + [Op.HAS] * chance(0.3) + [Op.IS] * chance(0.2)
-        right = gold[place] if place < len(gold) else None
-        op = right.op if right and chance(0.7) else random.choice(ops)
-        if op in (Op.LINK, Op.THAN) and free is None:
-            continue
-        anywhere = random.choice(list(schema.types)) if len(kept) == 1 and kept[0].op == Op.ALL else end_type(kept)
-        step = random_step(schema, anywhere, op, free, bool(right and right.negated and op == right.op))
-        if right and right.path and right.path[-1].start not in (NUMBER, DATE) and chance(0.3):
-            # A sibling that leads to the same type, or the same relation backwards.
-            siblings = [edge for edge in schema.edges(right.path[-1].start) if edge.end == right.path[-1].end]
-            step = replace(right, path=(*right.path[:-1], random.choice(siblings)))
-        elif right and right.negated and chance(0.3):
-            step = replace(right, negated=False)
-        if step is None or step == right or (step.op != Op.HOP and step in gold):
-            continue
-        miss = (*kept, step)
-        for tail in rest, gold[place:]:
-            if tail and step.op == Op.HOP and fits(miss, tail) and chance(0.6):
-                miss += tail
-                break
-
-        if miss != gold[: len(miss)] and miss not in misses and len(miss) <= 5:
-            misses.append(miss)
-        if len(misses) >= 3:
-            break
-    reworked = [
-        reading for reading in variations(schema, gold) if reading != gold[: len(reading)] and is_valid(reading)
-    ]
-    misses += random.sample(reworked, min(len(reworked), 1 + (len(gold) > 3)))
-    if len(gold) > 2 and gold[-1].op == Op.HOP and gold[-2].op != Op.HOP:
-        misses.append(gold[:-2] + gold[-1:])
-    return misses
-
-
-def variations(schema: Schema, gold: Reading) -> Iterator[Reading]:
-    """With one hop dropped, doubled, swapped with the next, or replaced by a sibling."""
-    for place, step in enumerate(gold):
-        if step.op != Op.HOP:
-            continue
-        before, after = gold[:place], gold[place + 1 :]
-        yield from [before + after] * (len(gold) > 2)
-        yield (*before, step, step, *after)
-        if after and after[0].op == Op.HOP:
-            yield (*before, after[0], step, *after[1:])
-        siblings = [edge for edge in schema.edges(step.path[0].start) if edge.end == step.path[0].end]
-        for sibling in random.sample(siblings, min(len(siblings), 2)):
-            yield (*before, Step(Op.HOP, (sibling,)), *after)
-
-
-def is_valid(reading: Reading) -> bool:
-    return len(reading) <= 5 and all(
-        fits(reading[:at], reading[at:]) for at in range(1, len(reading)) if reading[at].path
-    )
-
-
-def fits(reading: Reading, tail: Reading) -> bool:
-    return bool(tail) and bool(tail[0].path) and tail[0].path[0].start == end_type(reading)
-
-
-class Public:
-    """Real questions, labelled with a path of one or two relations."""
-
-    def __init__(self, path: Path) -> None:
-        self.questions: dict[tuple[str, tuple[tuple[str, int], ...]], list[str]] = defaultdict(list)
-        labels: dict[str, set[str]] = defaultdict(set)
-        for row in map(json.loads, path.read_text().splitlines()):
-            if "X" in row["question"] and row["domain"] not in LEFT_OUT_DOMAINS:
-                hops = tuple((words(label), direction) for label, direction in row["path"])
-                self.questions[row["domain"], hops].append(words(row["question"]))
-                labels[row["domain"]] |= {label for label, _ in hops}
-        self.labels = {domain: sorted(each) for domain, each in labels.items()}
-        self.keys = list(self.questions)
-        self.weights = [len(self.questions[key]) ** 0.6 for key in self.keys]
-
-    def example(self) -> list[Candidate]:
-        domain, gold = key = random.choices(self.keys, self.weights)[0]
-        question = random.choice(self.questions[key])
-
-        def other() -> tuple[str, int]:
-            for _ in range(100):
-                label = random.choice(self.labels[domain if chance(0.6) else random.choice(self.keys)[0]])
-                if all(word[:4] not in right for right, _ in gold for word in label.split() if len(word) > 2):
-                    break
-            return label, random.choice([1, 1, -1])
-
-        if len(gold) == 1 and chance(0.3):
-            first = other()[0]
-            question = re.sub(r"\bx\b", pick(f"x s {first}", f"the {first} of x"), question, count=1)
-            gold = ((first, 1), *gold)
-        paths = [gold, gold[:-1], (*gold[:-1], other()), (*gold[:-1], other()), (*gold, other()), (other(),)]
-        candidates = []
-        for path in dict.fromkeys(filter(None, paths)):
-            steps = [Labelled(Op.NAMED, masked=True)] + [Labelled(Op.HOP, [(label, to > 0, "")]) for label, to in path]
-            candidates.append(Candidate(question, wording(steps), path == gold, path == gold[:-1]))
-        return candidates

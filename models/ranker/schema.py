@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from english import Verb, chance, plural
 
 NUMBER, DATE, FLAG = "number", "date", "flag"
+SCHEMAS = Path(__file__).with_name("schemas.txt")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Edge:
 class Schema:
     types: dict[str, Type]
     relations: list[Relation]
+    # Lines of "question => reading": see written.py.
+    questions: list[str] = field(default_factory=list)
 
     def edges(self, start: str) -> list[Edge]:
         both_ways = [Edge(relation, forward) for relation in self.relations for forward in (True, False)]
@@ -125,15 +128,20 @@ def predicate_names(relation: Relation, reversible: bool) -> Iterator[tuple[str,
         yield f"{random.choice(verb.participle.split())} {random.choice([noun, plural(noun)])}", True
 
 
-def load(path: Path) -> list[Schema]:
-    paragraphs = [text.splitlines() for text in path.read_text().strip().split("\n\n") if not text.startswith("#")]
-    attributes = [parse_relation(line) for line in paragraphs[0]]
+def paragraphs(path: Path) -> list[list[str]]:
+    return [text.splitlines() for text in path.read_text().strip().split("\n\n") if not text.startswith("#")]
+
+
+def load(path: Path = SCHEMAS) -> list[Schema]:
+    attributes = [parse_relation(line) for line in paragraphs(SCHEMAS)[0]]
     common = {each.nouns[0] if each.object in (NUMBER, DATE) else each.object: each for each in attributes}
     schemas = []
-    for lines in paragraphs[1:]:
+    for lines in paragraphs(path)[path == SCHEMAS :]:
         schema = Schema({}, [])
         for line in lines:
-            if " + " in line:
+            if " => " in line:
+                schema.questions.append(line)
+            elif " + " in line:
                 subject, names = line.split(" + ")
                 schema.relations += [replace(common[name], subject=subject) for name in names.split()]
             elif " ? " in line:

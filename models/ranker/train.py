@@ -6,16 +6,17 @@ import time
 from pathlib import Path
 
 import readings
-import schema
 import torch
 import torch.nn.functional as F
 import transformers
-from examples import Candidate, Invented, Public
+from examples import Candidate, Invented
+from public import Public
 from safetensors.torch import save_file
 
 BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
-QUESTIONS_PER_STEP = 8
-PUBLIC_SHARE = 0.2
+QUESTIONS_PER_STEP = 12
+# Of generated, written and public questions.
+SHARES = (0.52, 0.33, 0.15)
 RANK = 112
 
 
@@ -82,6 +83,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=5500)
     parser.add_argument("--rate", type=float, default=2e-4)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--bfloat16", action="store_true", help="faster on a processor that has it")
     options = parser.parse_args()
     readings.check_wordings()
     random.seed(options.seed)
@@ -90,17 +92,16 @@ def main() -> None:
     ranker = Ranker(options.base)
     tokens = ranker.tokenizer.convert_ids_to_tokens(range(3000, 28000))
     vocabulary = [token for token in tokens if token.isascii() and token.isalpha() and len(token) > 3]
-    invented = Invented(schema.load(Path(__file__).with_name("schemas.txt")), vocabulary)
-    public = Public(options.public)
+    invented = Invented(vocabulary)
+    sources = invented.generated, invented.written, Public(options.public).example
     weights = [weight for weight in ranker.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0, fused=True)
     began, losses, hits = time.time(), [], []
     for step in range(1, options.steps + 1):
         optimiser.param_groups[0]["lr"] = options.rate * min(step / 40, 1, 1.4 * (1 - step / (options.steps + 1)))
-        examples = [
-            (public if random.random() < PUBLIC_SHARE else invented).example() for _ in range(QUESTIONS_PER_STEP)
-        ]
-        logits = ranker([candidate for example in examples for candidate in example])
+        examples = [source() for source in random.choices(sources, SHARES, k=QUESTIONS_PER_STEP)]
+        with torch.autocast("cpu", torch.bfloat16, enabled=options.bfloat16):
+            logits = ranker([candidate for example in examples for candidate in example]).float()
         loss = torch.zeros(())
         for example, scores in zip(examples, logits.split([len(example) for example in examples]), strict=True):
             loss = loss + loss_of(scores[:, 0], torch.tensor([each.complete for each in example]))
