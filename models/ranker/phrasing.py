@@ -61,8 +61,8 @@ class Writer:
         if end not in (NUMBER, DATE) and not single and chance(0.22 if len(reading) > 1 else 0.75):
             if split and chance(0.6):
                 return f"how many {pick('', '', '', 'different')} {split}"
-            frames = ("how many _", "how many _ are there", "how many _ do we have", "number of _", "count the _")
-            return pick(*frames, "what is the total number of _", "how many _ exist").replace("_", phrase.body())
+            counts = ("how many _", "how many _ are there", "how many _ do we have", "number of _", "count the _")
+            return pick(*counts, "what is the total number of _", "how many _ exist").replace("_", phrase.body())
         who = self.schema.is_person(end)
         if phrase.questions and chance(0.5):
             return random.choice(phrase.questions)
@@ -133,10 +133,12 @@ class Writer:
                 wh = "who" if self.schema.is_person(edge.end) else pick("who", "what")
                 phrase.questions += [f"{wh} {pick(verb.present, verb.past)} {inner}"] * 2
             elif len(stem) > 1 and stem[-1] in ("in", "at", "from", "to", "for", "over", "by"):
-                wh = {"year": "when", "term": "when", "season": "when", "reason": pick("why", "how")}.get(edge.end)
+                wh = {"year": "when", "term": "when", "season": "when", "reason": pick("why", "how")}.get(
+                    edge.end, "where"
+                )
                 auxiliary = pick("is", "was") if verb.voice == "=" else pick("does", "did")
                 if not self.schema.is_person(edge.end):
-                    phrase.questions += [f"{wh or 'where'} {auxiliary} {inner} {' '.join(stem[:-1])}"] * 2
+                    phrase.questions += [f"{wh} {auxiliary} {inner} {' '.join(stem[:-1])}"] * 2
             else:
                 phrase.questions.append(f"{inner} {verb.present} {pick('what', 'which ' + noun)}")
             wh = "who" if self.schema.is_person(edge.end) and chance(0.6) else f"{pick('which', 'what')} {noun}"

@@ -8,7 +8,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-
 from pathlib import Path
 
 from schema import DATE, FLAG, NUMBER, Edge, Naming, Schema
@@ -71,7 +70,9 @@ def labelled(reading: Reading, naming: Naming) -> list[Labelled]:
 
 def wording(steps: Sequence[Labelled]) -> str:
     """The answer comes first and the start last, as in "salary # of employee [ city y ] with team x"."""
-    masks, head, tail = iter(MASKS), [], []
+    masks = iter(MASKS)
+    head: list[str] = []
+    tail: list[str] = []
     for step in steps:
         mask = next(masks) if step.masked else ""
         if step.op in (Op.NAMED, Op.CLASS, Op.ALL):

@@ -5,13 +5,14 @@ import random
 import time
 from pathlib import Path
 
-import readings
 import torch
 import torch.nn.functional as F
 import transformers
+from safetensors.torch import save_file
+
+import readings
 from examples import Candidate, Invented
 from public import Public
-from safetensors.torch import save_file
 
 BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUESTIONS_PER_STEP = 12

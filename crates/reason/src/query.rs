@@ -145,16 +145,25 @@ impl Writer<'_> {
                 ),
             ),
             Step::Link { path, to, negated, is_narrower } => {
-let mut test = match (before, self.reading.named()) {
-// The hub that the reading starts from is checked last.
-([Step::Hop { hop, .. }], Some(start)) if *is_narrower && !negated => {
-let linked = format!("VALUES ?m{} {{ {} }} {}", path.len(), self.terms(&to.nodes, " "), self.walk(&node, path));
-let linked = Set { pattern: linked, ..set.clone() }.distinct();
-let pattern = format!("{linked} {} FILTER(?n0 IN ({}))", self.triple("?n0", hop, &node), self.terms(&start.nodes, ", "));
-Set { pattern, ..set.clone() }
-}
-_ => filtered(*negated, self.reaches(&node, path, &name, &to.nodes, &|_| String::new())),
-};
+                let mut test = match (before, self.reading.named()) {
+                    // The hub that the reading starts from is checked last.
+                    ([Step::Hop { hop, .. }], Some(start)) if *is_narrower && !negated => {
+                        let linked = format!(
+                            "VALUES ?m{} {{ {} }} {}",
+                            path.len(),
+                            self.terms(&to.nodes, " "),
+                            self.walk(&node, path)
+                        );
+                        let linked = Set { pattern: linked, ..set.clone() }.distinct();
+                        let pattern = format!(
+                            "{linked} {} FILTER(?n0 IN ({}))",
+                            self.triple("?n0", hop, &node),
+                            self.terms(&start.nodes, ", ")
+                        );
+                        Set { pattern, ..set.clone() }
+                    }
+                    _ => filtered(*negated, self.reaches(&node, path, &name, &to.nodes, &|_| String::new())),
+                };
                 if matches!(&path[..], [there, back] if back.edge == there.edge.reversed()) {
                     test.pattern += &format!(" FILTER({node} NOT IN ({}))", self.terms(&to.nodes, ", "));
                 }
@@ -223,8 +232,8 @@ _ => filtered(*negated, self.reaches(&node, path, &name, &to.nodes, &|_| String:
     /// Binds `?k` for each node. With `is_within`, it counts the nodes that the last hop came from.
     fn measured(&self, set: &Set, measure: &Measure, over: Option<Form>, is_within: bool) -> String {
         let (node, nodes) = (set.node(), set.distinct());
-let path = self.walk(&node, &measure.path);
-let end = &if path.is_empty() { node.clone() } else { format!("?m{}", measure.path.len()) };
+        let path = self.walk(&node, &measure.path);
+        let end = &if path.is_empty() { node.clone() } else { format!("?m{}", measure.path.len()) };
         let grouped = |aggregate: String, pattern: String| {
             format!("{{ SELECT {node} ({aggregate} AS ?k) WHERE {{ {pattern} }} GROUP BY {node} }}")
         };
@@ -287,12 +296,12 @@ let end = &if path.is_empty() { node.clone() } else { format!("?m{}", measure.pa
     }
 
     /// Through `?m1`, `?m2` and so on.
-fn walk(&self, from: &str, path: &[Hop]) -> String {
-let name = |place: usize| if place == 0 { from.into() } else { format!("?m{place}") };
-path.iter().enumerate().map(|(place, hop)| self.triple(&name(place), hop, &name(place + 1))).join(" ")
-}
+    fn walk(&self, from: &str, path: &[Hop]) -> String {
+        let name = |place: usize| if place == 0 { from.into() } else { format!("?m{place}") };
+        path.iter().enumerate().map(|(place, hop)| self.triple(&name(place), hop, &name(place + 1))).join(" ")
+    }
 
-fn triple(&self, from: &str, hop: &Hop, to: &str) -> String {
+    fn triple(&self, from: &str, hop: &Hop, to: &str) -> String {
         let (subject, object) = if hop.edge.forward { (from, to) } else { (to, from) };
         format!("{subject} {} {object} .", self.vocabulary.graph.term(hop.edge.predicate))
     }

@@ -63,7 +63,12 @@ pub enum Step {
         negated: bool,
     },
     /// With `is_narrower`, far fewer nodes have the link than are in the set.
-Link { path: Vec<Hop>, to: Rc<Mention>, negated: bool, is_narrower: bool },
+    Link {
+        path: Vec<Hop>,
+        to: Rc<Mention>,
+        negated: bool,
+        is_narrower: bool,
+    },
     Has {
         hop: Hop,
         negated: bool,

@@ -180,8 +180,9 @@ impl Lookup<'_> {
                         .any(|name| stems(name).windows(wanted.len()).any(|run| run == wanted))
                 };
                 // The IRI of a node that has a label is a code, such as "Paper_12".
-let is_name = |&term: &Id| self.vocabulary.labels.given_label(term).is_none();
-let (nodes, _) = self.nodes(&terms.into_iter().sorted().filter(has_run).filter(is_name).collect_vec())?;
+                let is_name = |&term: &Id| self.vocabulary.labels.given_label(term).is_none();
+                let (nodes, _) =
+                    self.nodes(&terms.into_iter().sorted().filter(has_run).filter(is_name).collect_vec())?;
                 Some(Mention { span, nodes, how: Match::Part, strength: 0.0 })
             });
             found.extend(longest);

@@ -41,7 +41,7 @@ pub struct Mention {
 pub fn mentions(question: &Question, vocabulary: &Vocabulary) -> Vec<Mention> {
     let mut found = lookup::all(question, vocabulary);
     let crowding = [|word| names::key(&[word]), names::part_key].map(|key| crowding(vocabulary, key));
-found.iter_mut().for_each(|mention| mention.strength = strength(question, vocabulary, mention, crowding));
+    found.iter_mut().for_each(|mention| mention.strength = strength(question, vocabulary, mention, crowding));
     let whole = found.iter().filter(|mention| mention.how <= Match::Misspelt).cloned().collect_vec();
     found.retain(|mention| mention.strength > 0.0 && !is_fragment(question, vocabulary, mention, &whole));
     found.extend(lists(question, vocabulary, &found));
@@ -72,12 +72,21 @@ pub fn classes(question: &Question, vocabulary: &Vocabulary) -> Vec<(Span, Id)> 
 /// The share of ordinary words that this key finds. Among film titles most do, so a match means little. Among a
 /// clinic's records hardly any does.
 fn crowding(vocabulary: &Vocabulary, key: fn(&'static str) -> i64) -> f32 {
-const ORDINARY: [&str; 16] = ["time", "people", "world", "life", "home", "water", "night", "work", "place", "power", "family", "game", "money", "friend", "light", "city"];
-ORDINARY.into_iter().filter(|word| !vocabulary.graph.store.named(key(word), 0).is_empty()).count() as f32 / ORDINARY.len() as f32
+    const ORDINARY: [&str; 16] = [
+        "time", "people", "world", "life", "home", "water", "night", "work", "place", "power", "family", "game",
+        "money", "friend", "light", "city",
+    ];
+    ORDINARY.into_iter().filter(|word| !vocabulary.graph.store.named(key(word), 0).is_empty()).count() as f32
+        / ORDINARY.len() as f32
 }
 
 /// `crowding` is that of whole names, and of their parts.
-fn strength(question: &Question, vocabulary: &Vocabulary, Mention { span, how, .. }: &Mention, crowding: [f32; 2]) -> f32 {
+fn strength(
+    question: &Question,
+    vocabulary: &Vocabulary,
+    Mention { span, how, .. }: &Mention,
+    crowding: [f32; 2],
+) -> f32 {
     let telling = span.clone().filter(|&at| question.is_content(at) && !vocabulary.has_word(question.word(at))).count();
     let content = span.clone().filter(|&at| question.is_content(at)).count();
     let is_proper = question.is_quoted(span) || span.clone().any(|at| question.is_proper(at));
@@ -88,7 +97,7 @@ fn strength(question: &Question, vocabulary: &Vocabulary, Mention { span, how, .
         _ if is_proper => 0.8,
         (2.., _) => 0.9,
         (1, 2..) => 0.74,
-(1, _) => 0.74 - 0.5 * crowding[usize::from(*how == Match::Part)].min(0.6),
+        (1, _) => 0.74 - 0.5 * crowding[usize::from(*how == Match::Part)].min(0.6),
         (_, 1..) => 0.15,
         _ if span.len() >= 3 => 0.2,
         _ => 0.0,
@@ -100,7 +109,7 @@ fn strength(question: &Question, vocabulary: &Vocabulary, Mention { span, how, .
         _ if looks >= 0.8 => looks * 0.8,
         Match::Misspelt if span.len() == 1 => 0.1,
         _ if content > 1 => looks * 0.85,
-_ => looks * 0.55,
+        _ => looks * 0.55,
     }
 }
 

@@ -28,7 +28,8 @@ const IMPOSSIBLE: f32 = 50.0;
 impl Search<'_> {
     pub(super) fn apply_priors(&self, candidate: &mut Candidate) {
         let doubt: f32 = candidate.reading.mentions().map(|mention| self.doubt(mention, &candidate.reading)).sum();
-        let shared = SHARED_WORD * self.shared_words(&candidate.reading) as f32 - doubt - self.overreach(&candidate.reading);
+        let shared =
+            SHARED_WORD * self.shared_words(&candidate.reading) as f32 - doubt - self.overreach(&candidate.reading);
         candidate.partial += shared;
         candidate.complete += shared;
         let left_out = self.left_out(candidate);
@@ -84,13 +85,17 @@ impl Search<'_> {
             .count()
     }
 
-/// The cost of a fourth hop, of a condition two hops away, and of a subclass where the question names the class
-/// above it.
-fn overreach(&self, reading: &Reading) -> f32 {
-let is_too_narrow = |&class: &Id| !self.names_class(class) && self.vocabulary.related(class, true).into_iter().any(|above| self.names_class(above));
-let is_far = |step: &&Step| matches!(step.path(), [there, back] if back.edge != there.edge.reversed());
-OVERREACH * (reading.classes().filter(is_too_narrow).count() + reading.hops().skip(3).count()) as f32 + FAR_CONDITION * reading.steps.iter().filter(is_far).count() as f32
-}
+    /// The cost of a fourth hop, of a condition two hops away, and of a subclass where the question names the class
+    /// above it.
+    fn overreach(&self, reading: &Reading) -> f32 {
+        let is_too_narrow = |&class: &Id| {
+            !self.names_class(class)
+                && self.vocabulary.related(class, true).into_iter().any(|above| self.names_class(above))
+        };
+        let is_far = |step: &&Step| matches!(step.path(), [there, back] if back.edge != there.edge.reversed());
+        OVERREACH * (reading.classes().filter(is_too_narrow).count() + reading.hops().skip(3).count()) as f32
+            + FAR_CONDITION * reading.steps.iter().filter(is_far).count() as f32
+    }
 
     /// The cost of answering with rows that have no name, such as those of a table of loans, unless they are asked for.
     fn namelessness(&self, candidate: &Candidate) -> f32 {
@@ -139,12 +144,8 @@ OVERREACH * (reading.classes().filter(is_too_narrow).count() + reading.hops().sk
         let open =
             (0..question.words.len()).filter(|&at| is_open(at) && (question.is_content(at) || question.is_proper(at)));
         // An ordinary word that is also a name favours the readings that use it, but is no reason to abstain.
-        let weak = self
-            .mentions
-            .iter()
-            .map(|mention| mention.strength)
-            .filter(|&strength| strength < 0.6)
-            .fold(0.0, f32::max);
+        let weak =
+            self.mentions.iter().map(|mention| mention.strength).filter(|&strength| strength < 0.6).fold(0.0, f32::max);
         let name = open.map(need).fold(0.0, f32::max) - weak.powi(2);
 
         let numbers = self.quantities.iter().filter(|quantity| quantity.span.clone().all(is_open));
@@ -220,7 +221,11 @@ OVERREACH * (reading.classes().filter(is_too_narrow).count() + reading.hops().sk
             _ if candidate.taught_form.is_some() => true,
             // A stored "false" exists, and so does the largest of anything.
             Form::YesNo => reading.kind() != Kind::Flag && !matches!(last, Some(Step::Top { .. })),
-            Form::Average => reading.kind().is_number() || matches!(last, Some(Step::Hop { from_several: true, .. })) && self.question.has(&["many", "number", "count", "per"]),
+            Form::Average => {
+                reading.kind().is_number()
+                    || matches!(last, Some(Step::Hop { from_several: true, .. }))
+                        && self.question.has(&["many", "number", "count", "per"])
+            }
             _ => {
                 !only_narrows_a_name
                     || reading.named().is_some_and(|mention| {

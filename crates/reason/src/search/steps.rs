@@ -76,12 +76,12 @@ impl Search<'_> {
     }
 
     /// The nodes from which a path leads to a mention.
-fn linked(&self, path: &[Hop], to: &Mention) -> Members {
-let start = Members { nodes: to.nodes.clone(), is_all: true };
-path.iter().rev().fold(start, |nodes, hop| self.vocabulary.follow(&nodes, hop.edge.reversed()))
-}
+    fn linked(&self, path: &[Hop], to: &Mention) -> Members {
+        let start = Members { nodes: to.nodes.clone(), is_all: true };
+        path.iter().rev().fold(start, |nodes, hop| self.vocabulary.follow(&nodes, hop.edge.reversed()))
+    }
 
-/// The candidate's nodes, or more: a comparison and a superlative are left to the query.
+    /// The candidate's nodes, or more: a comparison and a superlative are left to the query.
     pub(super) fn members(&self, Candidate { reading, before, .. }: &Candidate) -> Members {
         let vocabulary = self.vocabulary;
         match (reading.steps.last(), &reading.start) {
@@ -105,7 +105,7 @@ path.iter().rev().fold(start, |nodes, hop| self.vocabulary.follow(&nodes, hop.ed
                 before.filtered(|node| vocabulary.has_edge(node, hop.edge))
             }
             (Some(Step::Link { path, to, negated: false, .. }), _) => {
-let linked = self.linked(path, to);
+                let linked = self.linked(path, to);
                 let nodes = FxHashSet::from_iter(linked.nodes);
                 before.filtered(|node| !linked.is_all || nodes.contains(&node))
             }
@@ -245,9 +245,14 @@ let linked = self.linked(path, to);
             for path in short.chain(long).filter(|path| path.last().is_some_and(|hop| arriving.contains(&hop.edge))) {
                 // A search that starts from the name finds the same set sooner.
                 let is_roundabout = reading.named().is_none();
-let is_narrower = !growing.members.is_all && self.linked(&path, to).is_all;
+                let is_narrower = !growing.members.is_all && self.linked(&path, to).is_all;
                 let polarities = self.polarities(reading).iter().filter(|&&negated| negated || !is_roundabout);
-                steps.extend(polarities.map(|&negated| Step::Link { path: path.clone(), to: to.clone(), negated, is_narrower }));
+                steps.extend(polarities.map(|&negated| Step::Link {
+                    path: path.clone(),
+                    to: to.clone(),
+                    negated,
+                    is_narrower,
+                }));
             }
         }
         steps
