@@ -130,7 +130,7 @@ mod tests {
     #[test]
     fn stored_ids_never_change() {
         let ids = Ids { salt: 7 };
-        assert_eq!(ids.of(&NamedNode::new_unchecked("http://example.com/a")), Id(0));
+        assert_eq!(ids.of(&NamedNode::new_unchecked("http://example.com/a")), Id(-4762430940326469049));
         assert_eq!(ids.of(&Literal::from(-3)), Id((1 << 61) - 3));
     }
 

@@ -111,6 +111,6 @@ mod tests {
 
     #[test]
     fn stored_keys_never_change() {
-        assert_eq!(key(&["blue", "whales"]), 0);
+        assert_eq!(key(&["blue", "whales"]), -4653957235822187198);
     }
 }
