@@ -106,10 +106,12 @@ class Invented:
         prefixes = [gold[:end] for end in range(1 + (gold[0].op != Op.CLASS), len(gold))]
         found += [candidate(prefix) for prefix in prefixes if prefix == prefixes[-1] or chance(0.5)]
         found += [candidate(miss) for miss in near_misses(schema, gold)]
-        if gold[-1].op == Op.HOP and chance(0.8 if len(gold) == 2 else 0.25):
+        place = len(gold) - 1 if chance(0.75) else random.randrange(len(gold))
+        if gold[place].path and gold[place].path[-1].forward and chance(0.8 if len(gold) == 2 else 0.4):
             steps = labelled(gold, naming)
-            (_, forward, kind), stranger = steps[-1].hops[0], self.stranger(gold[-1].path[0].relation)
-            steps[-1] = replace(steps[-1], hops=[(random.choice(stranger.nouns), forward, kind)])
+            *before, (_, forward, kind) = steps[place].hops
+            stranger = random.choice(self.stranger(gold[place].path[-1].relation).nouns)
+            steps[place] = replace(steps[place], hops=[*before, (stranger, forward, kind)])
             found.append(Candidate(found[0].question, wording(steps)))
         if gold[0].op == Op.CLASS and schema.types[gold[0].type].subtypes and chance(0.5):
             steps = labelled(gold, naming)

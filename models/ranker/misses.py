@@ -46,7 +46,7 @@ def near_misses(schema: Schema, gold: Reading) -> list[Reading]:
 
         if miss != gold[: len(miss)] and miss not in misses and len(miss) <= 5:
             misses.append(miss)
-        if len(misses) >= 3:
+        if len(misses) >= 4:
             break
     reworked = [
         reading for reading in variations(schema, gold) if reading != gold[: len(reading)] and is_valid(reading)

@@ -8,6 +8,7 @@ from pathlib import Path
 from english import Verb, chance, plural
 
 NUMBER, DATE, FLAG = "number", "date", "flag"
+QUALIFIERS = {NUMBER: ("number of _", "num _", "_ count", "total _", "max _", "_ value"), DATE: ("date of _", "_ at")}
 SCHEMAS = Path(__file__).with_name("schemas.txt")
 
 
@@ -110,6 +111,12 @@ def predicate_names(relation: Relation, reversible: bool) -> Iterator[tuple[str,
         return
     yield from [(noun, True)] * 4
     yield (f"{relation.subject} {noun}" if chance(0.4) else plural(noun)), True
+    if reversible and relation.subject != relation.object and noun == relation.object:
+        yield random.choice([(relation.subject, False), (f"{relation.subject} of", True), (f"in {noun}", True)])
+    elif reversible and chance(0.4):
+        yield f"{noun} of", False
+    elif chance(0.3):
+        yield random.choice(QUALIFIERS.get(relation.object, ("_ name", "_ code", "main _"))).replace("_", noun), True
     if relation.units:
         yield from [(f"{noun} {random.choice(relation.units)}", True)] * 2
     if not relation.verbs or relation.object == NUMBER:

@@ -51,7 +51,9 @@ class Ranker(torch.nn.Module):
         for layer in self.bert.encoder.layer:
             parts = layer.attention.self
             query, key, value = (by_head(part(states)) for part in (parts.query, parts.key, parts.value))
-            mixed = F.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+            # On sequences this short, attention is several times slower in bfloat16.
+            with torch.autocast("cpu", enabled=False):
+                mixed = F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask[:, None, None])
             mixed = mixed.transpose(1, 2).reshape(mask.numel(), -1).index_select(0, places)
             if layer is self.bert.encoder.layer[-1]:
                 mixed, states = mixed[firsts], states[firsts]
