@@ -17,7 +17,7 @@ use std::{
     time::Instant,
 };
 
-const OWN_SETS: [&str; 5] = ["semantics2023", "observatory", "ferries", "library", "clinic"];
+const OWN_SETS: [&str; 8] = ["semantics2023", "observatory", "ferries", "library", "clinic", "atlas", "gym", "theatre"];
 const TAUGHT: usize = 100;
 
 #[derive(clap::Args)]

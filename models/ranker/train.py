@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("public", type=Path)
     parser.add_argument("adapter", type=Path)
     parser.add_argument("--base", default=BASE)
-    parser.add_argument("--steps", type=int, default=5500)
+    parser.add_argument("--steps", type=int, default=7000)
     parser.add_argument("--rate", type=float, default=2e-4)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--bfloat16", action="store_true", help="faster on a processor that has it")

@@ -5,7 +5,7 @@ use crate::{
     reading::{Edge, Hop, Reading, Start, Step},
     vocabulary::Vocabulary,
 };
-use grounded_graph::{Id, rows, sparql};
+use grounded_graph::{Id, describe, rows, sparql};
 use grounded_models::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -35,6 +35,12 @@ pub fn paths(vocabulary: &Vocabulary, reading: &Reading) -> Result<Vec<Path>> {
         }
     }
     Ok(paths)
+}
+
+/// A few triples of each node, each as a path of its own.
+pub fn around(vocabulary: &Vocabulary, nodes: impl Iterator<Item = Id>) -> Vec<Path> {
+    let triples = nodes.unique().flat_map(|node| describe::neighbourhood(vocabulary.graph, &vocabulary.labels, node));
+    triples.unique().map(|triple| vec![triple]).collect()
 }
 
 fn path(vocabulary: &Vocabulary, reading: &Reading, nodes: &[Id]) -> Path {

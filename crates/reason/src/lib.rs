@@ -14,8 +14,10 @@ mod link;
 mod quantities;
 mod query;
 mod question;
+mod ranked;
 mod reading;
 mod search;
+mod teaching;
 mod vocabulary;
 mod wording;
 
