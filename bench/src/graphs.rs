@@ -85,6 +85,12 @@ fn compare(client: &mut Client, options: &Options, name: &str, file: &Path, quer
         triples / peer.load,
         ours.load / peer.load
     );
+    let statement = client.prepare("SELECT 1")?;
+    let round_trip = |_| {
+        let started = Instant::now();
+        client.query(&statement, &[]).map(|_| 1000.0 * started.elapsed().as_secs_f64())
+    };
+    println!("| `SELECT 1`, ms | {:.3} | | |", quantile((0..500).map(round_trip).try_collect()?, 0.5));
     let mut ratios = Vec::new();
     for (((name, _), ours), peer) in queries.iter().zip(ours.queries).zip(peer.queries) {
         if ours.iter().zip(&peer).any(|(ours, peer)| ours.1 != peer.1) {

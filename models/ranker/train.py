@@ -19,6 +19,8 @@ QUESTIONS_PER_STEP = 12
 # Of generated, written and public questions.
 SHARES = (0.52, 0.33, 0.15)
 RANK = 112
+# Of the learnt change. Going only part of the way keeps more of what the base model knows of words.
+KEPT_SHARE = 0.75
 
 
 class Ranker(torch.nn.Module):
@@ -67,8 +69,9 @@ class Ranker(torch.nn.Module):
         for name, part in self.tuned.items():
             left, strengths, right = torch.linalg.svd(part.weight.detach() - self.published[name], full_matrices=False)
             roots = strengths[:RANK].sqrt()
-            tensors[f"{name}.B"], tensors[f"{name}.A"] = left[:, :RANK] * roots, roots[:, None] * right[:RANK]
-            part.weight.data = self.published[name] + tensors[f"{name}.B"] @ tensors[f"{name}.A"]
+            outer, inner = left[:, :RANK] * roots, roots[:, None] * right[:RANK]
+            part.weight.data = self.published[name] + outer @ inner
+            tensors[f"{name}.B"], tensors[f"{name}.A"] = outer.half() * KEPT_SHARE, inner
         return {name: tensor.half().contiguous() for name, tensor in tensors.items()}
 
 

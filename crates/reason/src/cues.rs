@@ -46,7 +46,13 @@ impl Cues {
         let mut superlatives: Vec<_> = free().filter_map(|at| superlative(question, at, is_choice)).collect();
         superlatives.sort_by_key(|superlative| superlative.is_weak);
         let is_bound = |at: usize| english::is_comparative(question.word(at + 1)) && question.has(&["than"]);
-        let negations = free().filter(|&at| english::is_negation(question.word(at)) && !is_bound(at)).collect();
+        let negates = |at: usize| match (question.word(at), question.word(at + 1)) {
+            ("other", "than") | ("apart" | "aside", "from") => true,
+            // A "no-show" is a thing.
+            ("no", _) if question.gap(at + 1) == "-" => false,
+            (word, _) => english::is_negation(word) && !is_bound(at),
+        };
+        let negations = free().filter(|&at| negates(at)).collect();
 
         // In "the highest total", the total is not what is asked for.
         let is_measured =
@@ -57,6 +63,7 @@ impl Cues {
             (before, "number" | "count" | "no", "of") => {
                 english::is_function_word(before) || ["", "total", "average", "mean"].contains(&before)
             }
+            (_, "headcount", _) => true,
             _ => question.word(at) == "count" && (at == 0 || at + 1 == question.words.len()),
         };
         let opening = opening(question);
@@ -92,6 +99,13 @@ impl Cues {
         let unsupported = free().filter(is_unsupported).collect();
         Self { form, superlatives, negations, unsupported }
     }
+
+    /// Whether the word is read by rule.
+    pub fn has(&self, question: &Question, at: usize) -> bool {
+        self.superlatives.iter().any(|cue| cue.at == at)
+            || aggregate(question, at).is_some()
+            || ["number", "count", "headcount", "different", "distinct"].contains(&question.word(at))
+    }
 }
 
 /// Where the question proper starts, after "can you tell me" or "do you know".
@@ -106,9 +120,11 @@ fn opening(question: &Question) -> usize {
 
 fn aggregate(question: &Question, at: usize) -> Option<Form> {
     match (question.word(at), question.word(at + 1)) {
+        ("together", _) if question.has(&["much", "put", "taken", "added"]) => Some(Form::Sum),
         ("average" | "mean" | "avg", _) => Some(Form::Average),
-        ("total" | "sum" | "combined" | "altogether" | "overall" | "cumulative" | "together", _)
-        | ("add" | "adds", "up") => Some(Form::Sum),
+        ("total" | "sum" | "combined" | "altogether" | "overall" | "cumulative", _) | ("add" | "adds", "up") => {
+            Some(Form::Sum)
+        }
         _ => None,
     }
 }

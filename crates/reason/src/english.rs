@@ -28,6 +28,12 @@ pub fn root(word: &str) -> &str {
 pub fn spelt_out(short: &str, words: &[String]) -> Option<String> {
     const WORDS: &str = "id age air art act bed bid bus car cap day end fee fan gas job key law log low man map max min net new \
 old pay pet ref run sea set sex tag tax tip top use war web win zip";
+    const USUAL: &str =
+        "addr=address amt=amount cnt=count dept=department dt=date mgr=manager pct=percent qty=quantity yr=year";
+    let usual = USUAL.split(' ').find_map(|pair| pair.strip_prefix(short)?.strip_prefix('='));
+    if let Some(long) = usual.filter(|_| !words.iter().any(|word| word == short)) {
+        return Some(long.into());
+    }
     if !(2..=4).contains(&short.len())
         || is_function_word(short)
         || is_in(WORDS, short)
@@ -69,6 +75,11 @@ pub fn is_negation(word: &str) -> bool {
         "not no never without t non none nobody nothing lack lacks lacking missing except excluding outside dont doesnt didnt havent hasnt isnt arent",
         word,
     )
+}
+
+/// A noun that names no relation before "of".
+pub fn is_quantifier(word: &str) -> bool {
+    is_in("kind kinds type types sort sorts one part total amount set title titles rest", word)
 }
 
 pub fn is_honorific(word: &str) -> bool {

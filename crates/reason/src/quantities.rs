@@ -164,11 +164,34 @@ fn values(question: &Question) -> Vec<(Span, Value)> {
             found.push((span, value));
         }
     }
-    let spelled =
-        |at| Some((at..at + 1, Value { number: Some(english::number_word(question.word(at))?.into()), date: None }));
-    found.extend((0..question.words.len()).filter_map(spelled));
+    let mut at = 0;
+    while at < question.words.len() {
+        let number = spelt(question, at);
+        at = number.as_ref().map_or(at + 1, |(span, _)| span.end);
+        found.extend(number.map(|(span, number)| (span, Value { number: Some(number), date: None })));
+    }
     found.sort_by_key(|(span, _)| span.start);
     found
+}
+
+/// A number in words, such as "twenty-five" or "half a million".
+fn spelt(question: &Question, start: usize) -> Option<(Span, f64)> {
+    let scale = |at: usize| {
+        let scales = [("dozen", 12.0), ("hundred", 1e2), ("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
+        scales.into_iter().find_map(|(name, scale)| (question.word(at) == name).then_some(scale))
+    };
+    let (mut number, mut end) = match (question.word(start), question.word(start + 1)) {
+        ("half", "a") if scale(start + 2).is_some() => (0.5, start + 2),
+        ("a", _) if scale(start + 1).is_some() => (1.0, start + 1),
+        (word, next) => match (english::number_word(word)?, english::number_word(next)) {
+            (tens @ 20.., Some(units @ 1..10)) => (f64::from(tens + units), start + 2),
+            (number, _) => (number.into(), start + 1),
+        },
+    };
+    while let Some(scale) = scale(end) {
+        (number, end) = (number * scale, end + 1);
+    }
+    Some((start..end, number))
 }
 
 #[cfg(test)]
@@ -193,6 +216,10 @@ mod tests {
         assert_eq!(read("pumps with more power than 1,500.5 kW built before March 2020"), [">1500.5", "<2020-03"]);
         assert_eq!(read("salaries between $40k and $1.2 million"), [">=40000", "<=1200000"]);
         assert_eq!(read("no more than three floors, 5 or more rooms, colder than -4"), ["<=3", ">=5", "<-4"]);
+        assert_eq!(
+            read("over half a million, under twenty-five or above two hundred thousand"),
+            [">500000", "<25", ">200000"]
+        );
         assert_eq!(read("which one was sold on 3 May 2021 or in the 1990s"), ["=2021-05-03", "=199"]);
     }
 }

@@ -15,8 +15,10 @@ use serde_json::{Value, json};
 use std::rc::Rc;
 
 /// The logit at which "no reading fits" stands.
-const NONE_FITS: f32 = -1.0;
-const MIN_CONFIDENCE: f32 = 0.35;
+const NONE_FITS: f32 = -0.6;
+/// The ranker is less sure of a long question's reading, even of the right one.
+const NONE_FITS_PER_STEP: f32 = -1.5;
+const MIN_CONFIDENCE: f32 = 0.3;
 /// "No" and 0 also come from a wrong reading, so they take more.
 const MIN_CONFIDENCE_IN_NOTHING: f32 = 0.5;
 /// Readings that are run, if they are within `RIVAL_MARGIN` of the best.
@@ -154,8 +156,10 @@ impl Reasoner<'_> {
     /// Runs the leading readings. The confidence is the share of those that give the winner's answer.
     fn gate(&self, search: &mut Search) -> Result<Part> {
         let (mut candidates, mut runs) = (std::mem::take(&mut search.candidates), Vec::<(f32, Run)>::new());
+        let steps = candidates.first().map_or(0, |best| search.overlap(&best.reading).cued_steps.clamp(1, 3) - 1);
+        let none_fits = NONE_FITS + NONE_FITS_PER_STEP * steps as f32;
         for candidate in candidates.iter_mut().take(MAX_RUN) {
-            let best = runs.iter().map(|(score, _)| *score).fold(NONE_FITS, f32::max);
+            let best = runs.iter().map(|(score, _)| *score).fold(none_fits, f32::max);
             if candidate.complete < best - RIVAL_MARGIN {
                 break;
             }
@@ -172,7 +176,7 @@ impl Reasoner<'_> {
             runs.push((candidate.complete, run));
         }
         candidates.sort_by(|one, other| other.complete.total_cmp(&one.complete));
-        let total = NONE_FITS.exp() + candidates.iter().map(|candidate| candidate.complete.exp()).sum::<f32>();
+        let total = none_fits.exp() + candidates.iter().map(|candidate| candidate.complete.exp()).sum::<f32>();
         let share = |run: &Run| {
             runs.iter()
                 .filter(|(_, other)| other.values == run.values)

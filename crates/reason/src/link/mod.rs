@@ -44,6 +44,8 @@ pub fn mentions(question: &Question, vocabulary: &Vocabulary) -> Vec<Mention> {
     found.iter_mut().for_each(|mention| mention.strength = strength(question, vocabulary, mention, crowding));
     let whole = found.iter().filter(|mention| mention.how <= Match::Misspelt).cloned().collect_vec();
     found.retain(|mention| mention.strength > 0.0 && !is_fragment(question, vocabulary, mention, &whole));
+    let named = classes(question, vocabulary);
+    found.iter_mut().for_each(|mention| narrow(question, vocabulary, &named, mention));
     found.extend(lists(question, vocabulary, &found));
     found.sort_by(|one, other| other.strength.total_cmp(&one.strength).then(other.span.len().cmp(&one.span.len())));
     found.truncate(MAX_MENTIONS);
@@ -67,6 +69,26 @@ pub fn classes(question: &Question, vocabulary: &Vocabulary) -> Vec<(Span, Id)> 
         .filter_map(find)
         .sorted_by_key(|(span, _)| (span.start, usize::MAX - span.len()))
         .collect()
+}
+
+/// "The Alder river" and "the town of Alder" each mean one of the things that have the name.
+fn narrow(
+    question: &Question,
+    vocabulary: &Vocabulary,
+    classes: &[(Span, Id)],
+    Mention { span, nodes, .. }: &mut Mention,
+) {
+    let is_beside = |(class, _): &&(Span, Id)| {
+        let is_joined = class.end + 1 == span.start && ["of", "named", "called"].contains(&question.word(class.end));
+        (class.start == span.end || class.end == span.start || is_joined)
+            && !question.word(class.end - 1).ends_with('s')
+    };
+    for (_, class) in classes.iter().filter(is_beside) {
+        let fitting = nodes.iter().copied().filter(|&node| vocabulary.classes_of(node).contains(class)).collect_vec();
+        if !fitting.is_empty() {
+            *nodes = fitting;
+        }
+    }
 }
 
 /// The share of ordinary words that this key finds. Among film titles most do, so a match means little. Among a
@@ -125,6 +147,9 @@ fn is_fragment(question: &Question, vocabulary: &Vocabulary, mention: &Mention, 
             .filter(is_longer)
             .any(|other| is_inside(other) && other.how == Match::Whole && span.len() == 1 && other.span.len() > 2);
     }
+    // "Gate 12" is none of the other gates.
+    let is_numbered = question.word(span.end).parse::<u16>().is_ok_and(|number| number < 1000)
+        && question.gap(span.end).trim().is_empty();
     let continues = |at: usize, gap: usize| {
         at < question.words.len()
             && question.is_proper(at)
@@ -139,7 +164,7 @@ fn is_fragment(question: &Question, vocabulary: &Vocabulary, mention: &Mention, 
     whole.iter().any(|other| {
         is_inside(other) && other.strength >= mention.strength && (other.span != *span || other.how == Match::Whole)
     }) || question.is_capitalised(span.start)
-        && (continues(span.start.wrapping_sub(1), span.start) || continues(span.end, span.end))
+        && (continues(span.start.wrapping_sub(1), span.start) || continues(span.end, span.end) || is_numbered)
 }
 
 /// Names of one kind that "or", "and" or commas join.

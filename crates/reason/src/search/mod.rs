@@ -1,5 +1,6 @@
 //! The beam search over readings. ORACOLO and Think-on-Graph differ only in its bounds and its pruning.
 
+mod overlap;
 mod prior;
 mod prune;
 mod steps;

@@ -1,7 +1,7 @@
 //! What is known of a reading beside its wording: how well its names were linked, what it leaves unexplained, and
 //! whether it holds data. Each is added to the ranker's logits.
 
-use super::{Candidate, Search};
+use super::{Candidate, Search, overlap::ASKED_WORD_LEFT_OUT};
 use crate::{
     cues::Form,
     english,
@@ -10,34 +10,36 @@ use crate::{
     reading::{Hop, Reading, Start, Step},
     vocabulary::Kind,
 };
-use grounded_graph::{Id, names, plain};
+use grounded_graph::{Id, Role, names, plain};
 use itertools::Itertools;
 
 const WEAK_NAME: f32 = 3.0;
 const NAME_LEFT_OUT: f32 = 7.0;
 const CUE_LEFT_OUT: f32 = 6.0;
-const SHARED_WORD: f32 = 1.0;
 const OVERREACH: f32 = 2.0;
 const NAMELESS: f32 = 3.0;
 const CLASS_LEFT_OUT: f32 = 3.0;
 const WRONG_CLASS: f32 = 3.0;
-const FAR_CONDITION: f32 = 1.0;
+const FAR_CONDITION: f32 = 1.5;
 const NO_DATA: f32 = 2.5;
+const NO_DATA_AFTER_A_HOP: f32 = 1.2;
 const IMPOSSIBLE: f32 = 50.0;
 
 impl Search<'_> {
     pub(super) fn apply_priors(&self, candidate: &mut Candidate) {
         let doubt: f32 = candidate.reading.mentions().map(|mention| self.doubt(mention, &candidate.reading)).sum();
-        let shared =
-            SHARED_WORD * self.shared_words(&candidate.reading) as f32 - doubt - self.overreach(&candidate.reading);
+        let words = self.overlap(&candidate.reading);
+        let shared = words.so_far - doubt - self.overreach(&candidate.reading);
         candidate.partial += shared;
         candidate.complete += shared;
         let left_out = self.left_out(candidate);
-        if left_out >= CLASS_LEFT_OUT {
+        if left_out >= CLASS_LEFT_OUT || words.lacks_asked_word {
             // The ranker may have overlooked what is still to come.
             candidate.partial = candidate.partial.max(candidate.complete - 1.0);
         }
         candidate.complete -= left_out
+            + words.at_end
+            + ASKED_WORD_LEFT_OUT * f32::from(words.lacks_asked_word)
             + self.wrong_class(&candidate.reading)
             + self.namelessness(candidate)
             + if self.has_the_form(candidate) { 0.0 } else { IMPOSSIBLE };
@@ -50,6 +52,8 @@ impl Search<'_> {
 
     pub fn mark_empty(&self, candidate: &mut Candidate) {
         if !std::mem::replace(&mut candidate.is_empty, true) {
+            // Most long chains are empty, so more of them are wrong guesses.
+            candidate.complete -= NO_DATA_AFTER_A_HOP * candidate.reading.hops().skip(1).count() as f32;
             // That a comparison fails says nothing against its reading.
             let compares = matches!(candidate.reading.steps.last(), Some(Step::Compare { .. } | Step::Exceed { .. }));
             candidate.complete -= match self.cues.form {
@@ -60,41 +64,33 @@ impl Search<'_> {
         }
     }
 
-    /// How many of the question's words are in the names of the reading's predicates and classes.
-    fn shared_words(&self, reading: &Reading) -> usize {
-        let class = |kind| if let Kind::Class(class) = kind { Some(class) } else { None };
-        let hops = reading
-            .steps
-            .iter()
-            .flat_map(Step::path)
-            .flat_map(|hop| [Some(hop.edge.predicate), class(hop.kind)])
-            .flatten();
-        let phrases = hops.chain(reading.classes()).map(|id| self.vocabulary.phrase(id)).collect_vec();
-        let roots = phrases.iter().flat_map(|phrase| phrase.split(' ')).map(english::root).collect_vec();
-        let (question, spans) = (self.question, reading.spans());
-        let is_said = |&at: &usize| {
-            question.is_content(at)
-                && !spans.iter().any(|span| span.contains(&at))
-                && !["number", "date"].contains(&question.word(at))
-        };
-        (0..question.words.len())
-            .filter(is_said)
-            .map(|at| english::root(question.word(at)))
-            .filter(|root| roots.contains(root))
-            .unique()
-            .count()
-    }
-
-    /// The cost of a fourth hop, of a condition two hops away, and of a subclass where the question names the class
-    /// above it.
+    /// The cost of what is seldom meant: a fourth hop, a condition two hops away, a step there and back that comes late or finds only
+    /// the start, an alias,
+    /// and a subclass where the question names the class above it.
     fn overreach(&self, reading: &Reading) -> f32 {
         let is_too_narrow = |&class: &Id| {
             !self.names_class(class)
                 && self.vocabulary.related(class, true).into_iter().any(|above| self.names_class(above))
         };
         let is_far = |step: &&Step| matches!(step.path(), [there, back] if back.edge != there.edge.reversed());
-        OVERREACH * (reading.classes().filter(is_too_narrow).count() + reading.hops().skip(3).count()) as f32
-            + FAR_CONDITION * reading.steps.iter().filter(is_far).count() as f32
+        let is_alias = |hop: &Hop| self.vocabulary.labels.role(hop.edge.predicate) == Some(Role::Alias);
+        let returns = |(there, back): &(&Step, &Step)| {
+            there.is_hop()
+                && back.is_hop()
+                && back.path()[0].edge.forward
+                && there.path()[0].edge == back.path()[0].edge.reversed()
+        };
+        let far = reading.steps.iter().filter(is_far).count()
+            + reading.steps.iter().skip(1).tuple_windows().filter(returns).count()
+            + reading.hops().filter(is_alias).count();
+        let is_circular = matches!(&reading.steps[..], [Step::Hop { hop: there, .. }, Step::Hop { hop: back, avoids_start: false, .. }, ..] if back.edge == there.edge.reversed())
+            && reading.named().is_some()
+            && self.leaves_out_start();
+        OVERREACH
+            * (usize::from(is_circular)
+                + reading.classes().filter(is_too_narrow).count()
+                + reading.hops().skip(3).count()) as f32
+            + FAR_CONDITION * far as f32
     }
 
     /// The cost of answering with rows that have no name, such as those of a table of loans, unless they are asked for.
@@ -114,13 +110,18 @@ impl Search<'_> {
         let rival =
             self.mentions.iter().filter(|other| is_rival(other)).map(|other| other.strength).fold(0.0, f32::max);
         // "Ada and Bob" is one list in "the ages of", but two conditions in "the books by".
+        let wants_all =
+            self.question.has(&["both", "common", "together", "same", "share"]) && self.cues.form != Form::Sum;
         let has_each = reading.named().is_some_and(|start| start.span == mention.span)
             && reading.steps.first().is_some_and(|step| step.path().first().is_some_and(|hop| hop.edge.forward))
-            && !self.question.has(&["both", "common", "together", "same", "share"]);
+            && !wants_all;
         let is_conjunction = mention.how == Match::Several
             && !has_each
             && !self.question.words[mention.span.clone()].iter().any(|word| word == "or");
-        WEAK_NAME * ((0.7 - mention.strength).max(0.0) + rival + f32::from(is_conjunction))
+        WEAK_NAME
+            * ((0.7 - mention.strength).max(0.0)
+                + rival
+                + f32::from(is_conjunction) * if wants_all { 2.0 } else { 1.0 })
     }
 
     /// The cost of the names, numbers and cues that the reading does not use.
@@ -136,7 +137,7 @@ impl Search<'_> {
                 || plain::month(question.word(at)).is_some();
             let is_acronym = question.word(at).len() <= 3;
             let as_proper_name =
-                if question.is_proper(at) && !is_plain { if is_acronym { 0.4 } else { 1.0 } } else { 0.0 };
+                if question.is_proper(at) && !is_plain { if is_acronym { 0.4 } else { 1.4 } } else { 0.0 };
             let covering =
                 self.mentions.iter().filter(|mention| mention.span.contains(&at) && mention.how != Match::Several);
             covering.map(|mention| mention.strength.powi(2)).fold(as_proper_name, f32::max)
@@ -164,7 +165,8 @@ impl Search<'_> {
         let compares = reading.steps.iter().any(|step| matches!(step, Step::Compare { .. } | Step::Exceed { .. }));
         let comparison = !compares
             && number == 0.0
-            && (0..question.words.len()).any(|at| question.word(at) == "than" && is_open(at));
+            && (0..question.words.len())
+                .any(|at| question.word(at) == "than" && question.before(at, 1) != "other" && is_open(at));
         let unsupported = self.cues.unsupported.iter().any(|&at| is_open(at));
         let cues = [extreme, negation, comparison, unsupported, unsupported].into_iter().map(f32::from).sum::<f32>();
         NAME_LEFT_OUT * name
@@ -203,7 +205,8 @@ impl Search<'_> {
                 && self
                     .vocabulary
                     .phrase(hop.edge.predicate)
-                    .split(' ')
+                    .rsplit(' ')
+                    .take(if hop.kind.is_ordered() && self.cues.form == Form::List { 1 } else { usize::MAX })
                     .any(|word| names::stem(word) == names::stem(question.word(span.end - 1)))
         };
         let fits = match reading.kind() {
@@ -219,6 +222,7 @@ impl Search<'_> {
         let only_narrows_a_name = matches!(reading.start, Start::Named(..)) && reading.hops().next().is_none();
         match self.cues.form {
             _ if candidate.taught_form.is_some() => true,
+            _ if reading.kind() == Kind::Flag && matches!(last, Some(Step::Hop { from_several: true, .. })) => false,
             // A stored "false" exists, and so does the largest of anything.
             Form::YesNo => reading.kind() != Kind::Flag && !matches!(last, Some(Step::Top { .. })),
             Form::Average => {

@@ -138,7 +138,7 @@ impl Search<'_> {
                 vocabulary.relations(&[frontier, &vocabulary.kin(frontier, reading.kind(), last)].concat());
             if reading.steps.is_empty()
                 && self.question.has(&["type", "kind", "class", "sort"])
-                && matches!(reading.kind(), Kind::Class(_))
+                && matches!(reading.kind(), Kind::Class(class) if !self.names_class(class))
             {
                 let hop = Hop { edge: Edge { predicate: vocabulary.is_a, forward: true }, kind: Kind::Unknown };
                 relations.push(Relation { hop, ends: Vec::new(), is_many: false });
@@ -189,11 +189,14 @@ impl Search<'_> {
         scored.sorted_by(|one, other| other.0.total_cmp(&one.0)).take(count).map(|(_, candidate)| candidate).collect()
     }
 
+    /// "Who works in Ada's team" does not mean Ada, but "how many" and "the oldest" include her.
+    pub(super) fn leaves_out_start(&self) -> bool {
+        self.cues.form == Form::List && self.cues.superlatives.iter().all(|cue| cue.is_weak)
+            || self.question.has(&["other", "others", "else", "same", "share", "besides", "co"])
+    }
+
     fn hops(&self, Growing { reading, members, relations, .. }: &Growing) -> Vec<Step> {
-        // "Who works in Ada's team" does not mean Ada, but "how many" and "the oldest" include her.
-        let leaves_out = self.cues.form == Form::List && self.cues.superlatives.iter().all(|cue| cue.is_weak)
-            || self.question.has(&["other", "others", "else", "same", "share", "besides", "co"]);
-        let start = reading.named().filter(|_| leaves_out && !reading.steps.is_empty());
+        let start = reading.named().filter(|_| self.leaves_out_start() && !reading.steps.is_empty());
         let step = |relation: &Relation| {
             let edge = relation.hop.edge;
             let goes_back = reading.hops().next_back().is_some_and(|last| last.edge == edge.reversed());
@@ -281,11 +284,15 @@ impl Search<'_> {
             let count = back.map(|back| Measure { path: vec![back.hop], kind: Kind::Unknown });
             return count.into_iter().chain([Measure { path: Vec::new(), kind: growing.reading.kind() }]).collect();
         }
-        let is_measure = |relation: &Relation| relation.hop.kind.is_ordered() || relation.is_many;
+        let is_key = |hop: Hop| {
+            self.vocabulary.phrase(hop.edge.predicate).rsplit(' ').next() == Some("id") && !self.question.has(&["id"])
+        };
+        let is_measure =
+            |relation: &Relation| relation.hop.kind.is_ordered() && !is_key(relation.hop) || relation.is_many;
         let short = growing.relations.iter().filter(|relation| is_measure(relation)).map(|relation| vec![relation.hop]);
         let long = self.long_paths(growing).iter().filter(|(first, second, is_many)| {
             second.hop.edge != first.edge.reversed()
-                && (second.hop.kind.is_ordered() || *is_many && !second.hop.kind.is_value())
+                && (second.hop.kind.is_ordered() && !is_key(second.hop) || *is_many && !second.hop.kind.is_value())
         });
         let paths = short.chain(long.map(|(first, second, _)| vec![*first, second.hop]));
         paths.map(|path| Measure { kind: path[path.len() - 1].kind, path }).collect()
