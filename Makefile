@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 # More options for bench-questions or bench-graphs: see grounded-bench --help.
 OPTIONS ?=
 
-.PHONY: demo test up url psql down build install lint bench bench-detection bench-questions bench-graphs
+.PHONY: demo test up url psql down build install lint bench bench-detection bench-questions bench-graphs bench-generator
 .NOTPARALLEL:
 
 demo: up
@@ -38,7 +38,7 @@ lint:
 
 BENCH = scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" --sample '$(SAMPLE)' --data '$(DATA)'
 
-bench: bench-detection bench-questions bench-graphs
+bench: bench-detection bench-questions bench-graphs bench-generator
 
 bench-detection: build
 	@$(BENCH) detection --detectors '$(DETECTORS)'
@@ -48,3 +48,9 @@ bench-questions: build
 
 bench-graphs: build
 	@$(BENCH) graphs --python "$$(scripts/python-with bench/requirements.txt)" $(OPTIONS)
+
+bench-generator: build
+	@$(BENCH) generator
+	@$(BENCH) questions --sets test --every 5 $(OPTIONS) \
+		--functions oracolo:dense,oracolo:llm,oracolo:ranked,oracolo:hybrid,tog:llm,tog:bm25,tog:embedding,tog:ranker
+	@$(BENCH) detection --detectors fast:rules,fast:llm

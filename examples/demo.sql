@@ -49,6 +49,11 @@ FROM (VALUES ('Who manages the department that Ada works in?'), ('How many emplo
 SELECT triple ->> 'subject_label' AS subject, triple ->> 'predicate_label' AS predicate, triple ->> 'object_label' AS object
 FROM oracolo_explain('Who manages the department that Ada works in?'), jsonb_array_elements(evidence) AS triple;
 
+\echo 'An answer as a sentence, by a very small generator. It is used only if the detector finds it in the evidence:'
+SET LOCAL grounded.detector = 'accurate';
+SET LOCAL grounded.answer_style = 'prose';
+SELECT oracolo_ask('Who manages Sales?');
+
 \echo 'A graph of plain names, and SPARQL:'
 SELECT grounded.load_graph('demo rivers', E'Inn,flows_into,Danube\nDanube,flows_into,Black Sea', 'csv') AS triples;
 SELECT sparql('SELECT ?water { :Inn :flows_into+ ?water }', 'demo rivers');

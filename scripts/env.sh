@@ -19,7 +19,8 @@ else
 fi
 GROUNDED_HOME=$(realpath -m "$GROUNDED_HOME")
 
-tools=$GROUNDED_HOME/tools-$(short_hash <environment.yml)
+packages=${GROUNDED_ENVIRONMENT:-environment.yml}
+tools=$GROUNDED_HOME/tools-$(short_hash <"$packages")
 binaries=${CARGO_TARGET_DIR:-$repo/target}/release
 
 export GROUNDED_MODEL_DIR=$GROUNDED_HOME/models

@@ -1,6 +1,12 @@
 //! The SQL functions that check a response.
 
-use crate::{arguments::Passages, engine::EngineModel, error::OrRaise, pause, settings};
+use crate::{
+    arguments::Passages,
+    engine::EngineModel,
+    error::OrRaise,
+    pause,
+    settings::{self, ClaimExtractor},
+};
 use grounded_detect::{CharPositions, Checker, Report, Row, Source};
 use grounded_models::ErrorKind;
 use pgrx::{pg_sys::FunctionCallInfo, prelude::*};
@@ -117,28 +123,42 @@ fn fedscore_batch<'a>(
         })
         .unzip();
     let (mut scores, mut places) = (vec![None; sources.len()], places.into_iter());
-    check(&rows, &mut |report| scores[places.next().expect("a report for each row")] = report.fedscore());
+    check(&rows, extractor(), &mut |report| scores[places.next().expect("a report for each row")] = report.fedscore());
     Some(scores)
 }
 
 #[pg_extern]
 fn claims(response: Option<&str>, question: Option<&str>) -> SetOfIterator<'static, String> {
     let response = response.unwrap_or_default();
-    let claims = grounded_detect::claims(response, question, &pause).or_raise();
+    let claims =
+        grounded_detect::extract(response, question, extractor().as_mut().map(|model| model as _), &pause).or_raise();
     SetOfIterator::new(claims.into_iter().map(|claim| response[claim.span].to_owned()).collect::<Vec<_>>())
+}
+
+/// By the rules' claims, so that a generator has no say in judging its own text.
+pub fn supports(source: &str, question: &str, response: &str) -> bool {
+    let (row, mut passes) =
+        (Row { source: Source { passages: vec![source] }, response, question: Some(question) }, false);
+    check(&[row], None, &mut |report| passes = !report.findings.is_empty() && report.is_hallucinated() == Some(false));
+    passes
+}
+
+fn extractor() -> Option<EngineModel> {
+    (settings::CLAIM_EXTRACTOR.get() == ClaimExtractor::Llm).then(EngineModel::generator)
 }
 
 fn check_one(passages: &Passages, response: &str, question: Option<&str>) -> Option<Report> {
     let mut only = None;
-    check(&[Row { source: passages.source(), response, question }], &mut |report| only = Some(report));
+    check(&[Row { source: passages.source(), response, question }], extractor(), &mut |report| only = Some(report));
     only
 }
 
-fn check(rows: &[Row], emit: &mut dyn FnMut(Report)) {
+fn check(rows: &[Row], mut extractor: Option<EngineModel>, emit: &mut dyn FnMut(Report)) {
     let name = settings::model();
     let multilingual = settings::store().manifest(&name).or_raise().multilingual;
     let mut checker = Checker {
         model: &mut EngineModel { name },
+        extractor: extractor.as_mut().map(|model| model as _),
         method: settings::DETECTOR.get().method(),
         threshold: settings::THRESHOLD.get(),
         multilingual,

@@ -4,6 +4,7 @@ mod arguments;
 mod checking;
 mod engine;
 mod error;
+mod generating;
 mod graphs;
 mod memory;
 mod models;

@@ -94,8 +94,10 @@ fn status() -> TableIterator<
     }
     let (store, in_use) = (settings::store(), settings::model());
     let mut names = store.names();
-    if !names.contains(&in_use) {
-        names.push(in_use.clone());
+    for name in [in_use.clone(), settings::generator()] {
+        if !names.contains(&name) {
+            names.push(name);
+        }
     }
     for name in names {
         let selected = (name == in_use).then(|| "selected".to_owned());

@@ -10,12 +10,15 @@ use crate::{
         reader::Reader,
     },
     memory,
-    pg::{snapshot::Snapshot, spi},
-    settings::{self, TogVariant},
+    pg::{snapshot::Snapshot, spi, storable},
+    settings::{self, AnswerStyle, TogVariant},
 };
 use grounded_graph::Id;
-use grounded_models::{Embed, ErrorKind, Fit, Rank, Result};
-use grounded_reason::{Answer, Lesson, Method, Models, Reasoner};
+use grounded_models::{
+    Embed, ErrorKind, Fit, Rank, Result,
+    generation::{Generate, Prompt, Written},
+};
+use grounded_reason::{Answer, Lesson, Method, Models, Planner, Reasoner, Wanted};
 use pgrx::{JsonB, prelude::*};
 use serde_json::{Value, json};
 
@@ -25,7 +28,7 @@ const MAX_WIDTH: i32 = 20;
 
 #[pg_extern]
 fn oracolo_ask(question: Option<&str>, graph: Option<&str>) -> Option<String> {
-    ask(question?, graph, Method::Oracolo, false).or_raise().text.map(storable)
+    ask(question?, graph, oracolo(), false).or_raise().text.map(storable)
 }
 
 #[pg_extern]
@@ -42,7 +45,7 @@ macro_rules! explaining {
             name!(answer, Option<String>),
             name!(answers, Vec<String>),
             name!(route, &'static str),
-            name!(confidence, f64),
+            name!(confidence, Option<f64>),
             name!(sparql, Option<String>),
             name!(evidence, JsonB),
             name!(trace, JsonB),
@@ -52,14 +55,14 @@ macro_rules! explaining {
             TableIterator::new(answer.map(|answer| {
                 let (text, values) = (answer.text.map(storable), answer.values.into_iter().map(storable).collect());
                 let (evidence, trace) = (JsonB(storable_json(answer.evidence)), JsonB(storable_json(answer.trace)));
-                (text, values, answer.route, answer.confidence.into(), answer.sparql, evidence, trace, answer.model_calls as i32)
+                (text, values, answer.route, answer.confidence.map(f64::from), answer.sparql, evidence, trace, answer.model_calls as i32)
             }))
         }
     };
 }
 
 explaining!(oracolo_explain(question: Option<&str>, graph: Option<&str>) {
-    question.map(|question| ask(question, graph, Method::Oracolo, true).or_raise())
+    question.map(|question| ask(question, graph, oracolo(), true).or_raise())
 });
 
 explaining!(tog_explain(question: Option<&str>, depth: Option<i32>, width: Option<i32>, graph: Option<&str>) {
@@ -74,7 +77,8 @@ fn teach(question: Option<&str>, answers: Option<Vec<Option<String>>>, graph: Op
     }
     let snapshot = Snapshot::fresh();
     let reader = Reader::new(catalogue::open(graph, Access::Write, &snapshot).or_raise(), snapshot);
-    let reasoner = Reasoner::new(reader.graph(), question, &[], Method::Oracolo, false).or_raise();
+    let reasoner =
+        Reasoner::new(reader.graph(), question, &[], Method::Oracolo(Planner::Ranked), Wanted::default()).or_raise();
     let lesson = memory::bounded(0, || reasoner.lesson(&answers, &mut GraphModels(&reader.entry))).or_raise();
     let table = reader.entry.table("lessons");
     let sql = format!("WITH replaced AS (DELETE FROM {table} WHERE template = $1) INSERT INTO {table} VALUES ($1, $2)");
@@ -97,36 +101,37 @@ fn forget(template: Option<&str>, graph: Option<&str>) -> Option<bool> {
     )
 }
 
+fn oracolo() -> Method {
+    Method::Oracolo(settings::QUERY_PLANNER.get().into())
+}
+
 fn think_on_graph(depth: i32, width: i32) -> Method {
     Method::ThinkOnGraph {
         depth: within("depth", depth, MAX_DEPTH).or_raise(),
         width: within("width", width, MAX_WIDTH).or_raise(),
         pruner: settings::TOG_PRUNER.get().into(),
         prunes_entities: settings::TOG_VARIANT.get() == TogVariant::Entities,
+        uses_memory: settings::MODEL_MEMORY.get(),
     }
 }
 
-fn ask(question: &str, graph: Option<&str>, method: Method, explains: bool) -> Result<Answer> {
+fn ask(question: &str, graph: Option<&str>, method: Method, evidence: bool) -> Result<Answer> {
     let reader = Reader::open(graph)?;
     if reader.graph().quads([None; 4]).next().is_none() {
         return Err(ErrorKind::ModelMissing
             .error(format!("graph \"{}\" is empty", reader.entry.name))
             .with_hint("Add triples with grounded.load_graph, or INSERT INTO grounded.triples."));
     }
-    let lessons = read_lessons(&reader.entry);
+    let (lessons, prose) = (read_lessons(&reader.entry), settings::ANSWER_STYLE.get() == AnswerStyle::Prose);
     memory::bounded(0, || {
-        Reasoner::new(reader.graph(), question, &lessons, method, explains)?.answer(&mut GraphModels(&reader.entry))
+        Reasoner::new(reader.graph(), question, &lessons, method, Wanted { evidence, prose })?
+            .answer(&mut GraphModels(&reader.entry))
     })
 }
 
 fn read_lessons(entry: &Entry) -> Vec<Lesson> {
     let rows = catalogue::as_owner(&[], || spi::select(&format!("SELECT lesson FROM {}", entry.table("lessons")), &[]));
     rows.into_iter().flatten().filter_map(|json| serde_json::from_str(&json?).ok()).collect()
-}
-
-/// PostgreSQL's text cannot hold U+0000, which a literal can.
-fn storable(text: String) -> String {
-    text.replace('\0', "\u{fffd}")
 }
 
 fn storable_json(value: Value) -> Value {
@@ -152,8 +157,22 @@ impl Embed for GraphModels<'_> {
     }
 }
 
+impl Generate for GraphModels<'_> {
+    fn write(&mut self, prompt: &Prompt, grammar: Option<&str>, max_tokens: usize) -> Result<Written> {
+        EngineModel::generator().write(prompt, grammar, max_tokens)
+    }
+
+    fn score(&mut self, prompt: &Prompt, choices: &[String]) -> Result<Vec<f32>> {
+        EngineModel::generator().score(prompt, choices)
+    }
+}
+
 impl Models for GraphModels<'_> {
     fn nearest(&mut self, text: &str, count: usize) -> Result<Vec<Id>> {
         Ok(embeddings::nearest(self.0, text, count)?.into_iter().map(|(entity, _)| entity).collect())
+    }
+
+    fn supports(&mut self, source: &str, question: &str, response: &str) -> Result<bool> {
+        Ok(crate::checking::supports(source, question, response))
     }
 }

@@ -27,7 +27,10 @@ pub fn run(options: &Shared, detectors: &[String]) -> Result<()> {
     let sets = read_sets(&options.data.join("faithfulness/test"), options.sample)?;
     for detector in detectors {
         let mut client = Client::connect(&options.url, NoTls)?;
-        client.execute("SELECT set_config('grounded.detector', $1, false)", &[detector])?;
+        let (name, extractor) = detector.split_once(':').unwrap_or((detector, "rules"));
+        let set =
+            "SELECT set_config('grounded.detector', $1, false), set_config('grounded.claim_extractor', $2, false)";
+        client.execute(set, &[&name, &extractor])?;
         let started = Instant::now();
         client.execute("SELECT fedscore('It rains.', 'It is wet.')", &[])?;
         println!("\n## {detector}\n\nFirst call on a new connection: {:.2} s\n", started.elapsed().as_secs_f64());

@@ -2,6 +2,7 @@
 
 mod detection;
 mod generated;
+mod generator;
 mod graphs;
 mod metrics;
 mod questions;
@@ -42,6 +43,7 @@ struct Shared {
 enum Benchmark {
     /// Each detector on labelled responses.
     Detection {
+        /// Each may end in a claim extractor, as "fast:llm" does.
         #[arg(long, value_delimiter = ',')]
         detectors: Vec<String>,
     },
@@ -49,6 +51,8 @@ enum Benchmark {
     Questions(questions::Options),
     /// Loading and SPARQL, beside pyoxigraph.
     Graphs(graphs::Options),
+    /// Tokens a second, beside llama.cpp's own benchmark.
+    Generator,
 }
 
 fn main() -> ExitCode {
@@ -57,6 +61,7 @@ fn main() -> ExitCode {
         Benchmark::Detection { detectors } => detection::run(&shared, detectors),
         Benchmark::Questions(options) => questions::run(&shared, options),
         Benchmark::Graphs(options) => graphs::run(&shared, options),
+        Benchmark::Generator => generator::run(&shared),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}{}", error.source().map(|cause| format!(": {cause}")).unwrap_or_default());

@@ -1,4 +1,6 @@
-//! How well risks separate hallucinated rows from faithful ones.
+//! How well risks separate hallucinated rows from faithful ones, and how near answers are to the right ones.
+
+use itertools::Itertools;
 
 #[derive(Default)]
 pub struct Risks {
@@ -49,15 +51,30 @@ pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
 
 /// Of two sets of answers, ignoring case, underscores, and a number's digits past the fourth decimal.
 pub fn answer_f1(found: &[String], gold: &[String]) -> f64 {
-    let comparable = |answer: &String| match answer.parse::<f64>() {
-        Ok(number) if number.is_finite() => format!("{number:.4}"),
-        _ => answer.to_lowercase().replace('_', " "),
-    };
     let [found, gold] =
         [found, gold].map(|answers| answers.iter().map(comparable).collect::<std::collections::HashSet<_>>());
     match found.len() + gold.len() {
         0 => 1.0,
         both => 2.0 * found.intersection(&gold).count() as f64 / both as f64,
+    }
+}
+
+/// Of the words of two lists of answers, as ORACOLO's authors measure it.
+pub fn token_f1(found: &[String], gold: &[String]) -> f64 {
+    let [found, gold] = [found, gold].map(|answers| {
+        let text = answers.iter().map(comparable).join(" ");
+        let words =
+            text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_matches('.').to_owned());
+        words.filter(|word| !word.is_empty()).counts()
+    });
+    let shared: usize = found.iter().map(|(word, &count)| count.min(gold.get(word).copied().unwrap_or(0))).sum();
+    2.0 * shared as f64 / found.values().chain(gold.values()).sum::<usize>().max(1) as f64
+}
+
+fn comparable(answer: impl AsRef<str>) -> String {
+    match answer.as_ref().parse::<f64>() {
+        Ok(number) if number.is_finite() => format!("{number:.4}"),
+        _ => answer.as_ref().to_lowercase().replace('_', " "),
     }
 }
 
@@ -71,5 +88,7 @@ mod tests {
         assert_eq!(risks.auc(), 5.5 / 8.0);
         assert_eq!((risks.caught(0.5), risks.false_alarms(0.5)), (0.5, 0.25));
         assert_eq!(risks.balanced_accuracy(0.5), 0.625);
+        let (found, gold) = (["Ada Holt".into(), "7".into()], ["ada_lind".into(), "7.0".into()]);
+        assert_eq!((answer_f1(&found, &gold), token_f1(&found, &gold)), (0.5, 2.0 / 3.0));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Result, Shared,
-    metrics::{answer_f1, mean, quantile},
+    metrics::{answer_f1, mean, quantile, token_f1},
     read_rows, read_text,
 };
 use itertools::Itertools;
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use std::{
     fs::File,
     io::Write,
+    num::NonZero,
     path::{Path, PathBuf},
     process::Command,
     time::Instant,
@@ -30,11 +31,15 @@ pub struct Options {
         default_value = "metaqa,pathquestion,ck25,bestiary,test,metaqa-taught,metaqa-tenfold"
     )]
     sets: Vec<String>,
+    /// Each may end in a planner or a pruner, as "oracolo:dense" and "tog:llm" do.
     #[arg(long, value_delimiter = ',', default_value = "oracolo,tog")]
     functions: Vec<String>,
     /// Questions to pass over at the start of each public set.
     #[arg(long, default_value_t = 0)]
     skip: usize,
+    /// Asks one question in this many.
+    #[arg(long, default_value_t = NonZero::<usize>::MIN)]
+    every: NonZero<usize>,
     /// A statement to run first, such as a SET.
     #[arg(long, default_value = "")]
     first: String,
@@ -52,54 +57,81 @@ struct Question {
     graph: String,
 }
 
+struct Asked<'a> {
+    question: &'a Question,
+    found: Vec<String>,
+    route: String,
+    calls: i32,
+    seconds: f64,
+}
+
 pub fn run(shared: &Shared, options: &Options) -> Result<()> {
     let mut client = shared.ordinary_client()?;
     client.batch_execute(&options.first)?;
     let mut details = options.details.as_ref().map(File::create).transpose()?;
     println!(
-        "| Set | Function | Questions | Answer F1 | NULL, of unanswerable | Median s | 95th percentile s | F1 by kind |"
+        "| Set | Function | Questions | Answer F1 | Token F1 | NULL, of unanswerable | Mean s | Median s | 95th percentile s \
+         | Model calls | Routes | Answer F1 by kind |\n| --- | --- |{} --- | --- |",
+        " ---: |".repeat(8)
     );
-    println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |");
     for set in &options.sets {
         let questions = prepare(&mut client, shared, set, options.skip)?;
-        for function in &options.functions {
-            let (mut scores, mut seconds) = (Vec::new(), Vec::new());
-            let sql = format!("SELECT answers, confidence, trace, sparql FROM {function}_explain($1, graph => $2)");
-            for Question { question, answers, kind, graph } in &questions {
-                let started = Instant::now();
-                let row = client.query_one(&sql, &[question, graph])?;
-                seconds.push(started.elapsed().as_secs_f64());
-                let found: Vec<String> = row.get(0);
-                let f1 = answer_f1(&found, answers);
-                scores.push((answers.is_empty(), kind, f1));
-                if let Some(file) = &mut details {
-                    let (confidence, trace, sparql): (f64, Value, Option<String>) =
-                        (row.get(1), row.get(2), row.get(3));
-                    let detail = json!({"set": set, "function": function, "question": question, "gold": answers, "found": found,
-                        "f1": f1, "confidence": confidence, "seconds": seconds.last(), "trace": trace, "sparql": sparql});
-                    writeln!(file, "{detail}")?;
-                }
-            }
-            let (unanswerable, answerable): (Vec<_>, Vec<_>) = scores.iter().copied().partition(|score| score.0);
-            let kinds = answerable
-                .iter()
-                .map(|&(_, kind, f1)| (kind, f1))
-                .into_group_map()
-                .into_iter()
-                .sorted_by_key(|&(kind, _)| kind);
-            let nulls = unanswerable.iter().filter(|score| score.2 == 1.0).count();
-            println!(
-                "| {set} | {function} | {} | {:.3} | {} | {:.2} | {:.2} | {} |",
-                answerable.len(),
-                mean(answerable.iter().map(|score| score.2)),
-                if unanswerable.is_empty() { String::new() } else { format!("{nulls} of {}", unanswerable.len()) },
-                quantile(seconds.clone(), 0.5),
-                quantile(seconds, 0.95),
-                kinds.map(|(kind, scores)| format!("{kind} {:.2}", mean(scores.into_iter()))).join(", "),
+        for method in &options.functions {
+            let (function, variant) = method.split_once(':').map_or((&**method, None), |(name, way)| (name, Some(way)));
+            let setting = if function == "tog" { "grounded.tog_pruner" } else { "grounded.query_planner" };
+            client.execute("SELECT set_config($1, $2, false)", &[&setting, &variant])?;
+            let sql = format!(
+                "SELECT answers, route, model_calls, to_jsonb(row) FROM {function}_explain($1, graph => $2) AS row"
             );
+            let mut all = Vec::new();
+            for question in questions.iter().step_by(options.every.get()) {
+                let started = Instant::now();
+                let row = client.query_one(&sql, &[&question.question, &question.graph])?;
+                let seconds = started.elapsed().as_secs_f64();
+                let asked = Asked { question, found: row.get(0), route: row.get(1), calls: row.get(2), seconds };
+                if let Some(file) = &mut details {
+                    let (f1, row) = (answer_f1(&asked.found, &question.answers), row.get::<_, Value>(3));
+                    writeln!(
+                        file,
+                        "{}",
+                        json!({"set": set, "function": method, "gold": question.answers, "f1": f1, "seconds": seconds, "row": row})
+                    )?;
+                }
+                all.push(asked);
+            }
+            println!("| {set} | {method} | {} |", summary(&all).join(" | "));
         }
     }
     Ok(())
+}
+
+fn summary(all: &[Asked]) -> [String; 10] {
+    let (unanswerable, answerable): (Vec<&Asked>, Vec<_>) =
+        all.iter().partition(|asked| asked.question.answers.is_empty());
+    let score = |some: &[&Asked], f1: fn(&[String], &[String]) -> f64| {
+        mean(some.iter().map(|asked| f1(&asked.found, &asked.question.answers)))
+    };
+    let nulls = unanswerable.iter().filter(|asked| asked.found.is_empty()).count();
+    let seconds = all.iter().map(|asked| asked.seconds).collect_vec();
+    let routes = all.iter().map(|asked| &asked.route).counts().into_iter().sorted();
+    let kinds = answerable
+        .iter()
+        .copied()
+        .into_group_map_by(|asked| &asked.question.kind)
+        .into_iter()
+        .sorted_by_key(|&(kind, _)| kind);
+    [
+        answerable.len().to_string(),
+        format!("{:.3}", score(&answerable, answer_f1)),
+        format!("{:.3}", score(&answerable, token_f1)),
+        if unanswerable.is_empty() { String::new() } else { format!("{nulls} of {}", unanswerable.len()) },
+        format!("{:.2}", mean(seconds.iter().copied())),
+        format!("{:.2}", quantile(seconds.clone(), 0.5)),
+        format!("{:.2}", quantile(seconds, 0.95)),
+        format!("{:.1}", mean(all.iter().map(|asked| asked.calls.into()))),
+        routes.map(|(route, count)| format!("{route} {:.0}%", 100.0 * count as f64 / all.len() as f64)).join(", "),
+        kinds.map(|(kind, some)| format!("{kind} {:.2}", score(&some, answer_f1))).join(", "),
+    ]
 }
 
 /// Loads the set's graphs. They are not embedded, as after a load, unless they are the small ones of our own.

@@ -4,6 +4,7 @@ mod process;
 
 use grounded_models::{
     Embed, Entail, Entailment, Error, ErrorKind, Fit, Overflow, Pair, Rank, Result,
+    generation::{Generate, Prompt, Written},
     wire::{self, Answer, Progress, Reply, Request},
 };
 use parking_lot::Mutex;
@@ -18,6 +19,12 @@ static IDLE: Mutex<Option<Process>> = Mutex::new(None);
 /// A model in the engine.
 pub struct EngineModel {
     pub name: String,
+}
+
+impl EngineModel {
+    pub fn generator() -> Self {
+        Self { name: crate::settings::generator() }
+    }
 }
 
 impl Entail for EngineModel {
@@ -42,6 +49,26 @@ impl Embed for EngineModel {
     fn embed(&mut self, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         match call(&Request::Embed { model: self.name.clone(), texts: texts.into() }, &mut |_| {})? {
             Answer::Embeddings(results) if results.len() == texts.len() => Ok(results),
+            _ => Err(unexpected_answer()),
+        }
+    }
+}
+
+impl Generate for EngineModel {
+    fn write(&mut self, prompt: &Prompt, grammar: Option<&str>, max_tokens: usize) -> Result<Written> {
+        let (model, prompt, grammar) = (self.name.clone(), prompt.clone(), grammar.map(String::from));
+        match call(&Request::Write { model, prompt, grammar, max_tokens }, &mut |_| {})? {
+            Answer::Written(written) => Ok(written),
+            _ => Err(unexpected_answer()),
+        }
+    }
+
+    fn score(&mut self, prompt: &Prompt, choices: &[String]) -> Result<Vec<f32>> {
+        match call(
+            &Request::Score { model: self.name.clone(), prompt: prompt.clone(), choices: choices.into() },
+            &mut |_| {},
+        )? {
+            Answer::Scores(scores) if scores.len() == choices.len() => Ok(scores),
             _ => Err(unexpected_answer()),
         }
     }

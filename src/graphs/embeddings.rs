@@ -8,7 +8,7 @@ use super::{
 use crate::{
     engine::EngineModel,
     error::OrRaise,
-    pg::{snapshot::Snapshot, spi},
+    pg::{snapshot::Snapshot, spi, storable},
     settings,
 };
 use grounded_graph::{Id, Labels, describe, rows};
@@ -38,7 +38,7 @@ fn similar_entities(
         (Reader::open(graph).or_raise(), crate::arguments::within("count", count, MAX_FOUND).or_raise());
     let (graph, labels) = (reader.graph(), Labels::new(reader.graph()));
     let row = |(entity, similarity)| {
-        (rows::node_text(&graph.term(entity)), labels.label(entity).replace('\0', "\u{fffd}"), f64::from(similarity))
+        (rows::node_text(&graph.term(entity)), storable(labels.label(entity)), f64::from(similarity))
     };
     TableIterator::new(nearest(&reader.entry, text, count).or_raise().into_iter().map(row).collect_vec())
 }

@@ -31,3 +31,8 @@ pub fn abandon<T>(value: T) {
 fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_else(|_| CString::new(text.replace('\0', "\u{fffd}")).expect("it has no NUL left"))
 }
+
+/// PostgreSQL's text cannot hold U+0000, which a literal can.
+pub fn storable(text: String) -> String {
+    text.replace('\0', "\u{fffd}")
+}

@@ -8,7 +8,7 @@ use std::{
 const PATIENCE: Duration = Duration::from_millis(250);
 
 #[track_caller]
-fn assert_times_out(session: &mut Session, query: &str, milliseconds: u64) {
+pub fn assert_times_out(session: &mut Session, query: &str, milliseconds: u64) {
     session.run(&format!("SET statement_timeout = {milliseconds}"));
     let started = Instant::now();
     let error = session.error(query);

@@ -4,6 +4,7 @@ mod cancel;
 mod cases;
 #[path = "../support/files.rs"]
 mod files;
+mod generator;
 mod graphs;
 mod install;
 mod lifecycle;

@@ -6,7 +6,7 @@ use crate::{
     limits,
     source::{Index, Look, Premise, Units, chunk_library, respelled},
 };
-use grounded_models::{Entail, Entailment, Overflow, Pair, Result};
+use grounded_models::{Entail, Entailment, Overflow, Pair, Result, generation::Generate};
 use std::collections::HashMap;
 
 /// Rows are checked in groups of at most this many, with sources of about this size, to bound memory.
@@ -33,6 +33,8 @@ pub struct Row<'a> {
 
 pub struct Checker<'a> {
     pub model: &'a mut dyn Entail,
+    /// Cuts claims into atomic ones.
+    pub extractor: Option<&'a mut dyn Generate>,
     pub method: Method,
     pub threshold: f64,
     /// Whether the model judges other languages than English.
@@ -98,7 +100,7 @@ impl Checker<'_> {
         let (mut cases, mut counts) = (Vec::new(), Vec::new());
         for row in rows {
             let (first, source) = (cases.len(), &sources[&row.source]);
-            for claim in claims(row.response, row.question, self.pause)? {
+            for claim in claims::extract(row.response, row.question, self.extractor.as_deref_mut(), self.pause)? {
                 let leans_on = claim.alone.as_ref().map(|(other, _)| first + other);
                 cases.push(Case { claim, source, leans_on, best: None });
             }

@@ -9,7 +9,7 @@ mod source;
 mod text;
 
 pub use check::{Checker, Method, Row};
-pub use claims::{Claim, claims};
+pub use claims::{Claim, claims, extract};
 pub use score::{Finding, Report, Verdict};
 pub use source::{Evidence, Source};
 pub use text::CharPositions;

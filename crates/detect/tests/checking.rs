@@ -26,7 +26,8 @@ impl<F: Fn(&Pair) -> (f32, f32)> Entail for Scripted<F> {
 fn check(method: Method, source: &str, response: &str, answer: impl Fn(&Pair) -> (f32, f32)) -> (Report, Vec<Pair>) {
     let (mut model, mut report) = (Scripted { answer, asked: Vec::new() }, None);
     let row = Row { source: Source { passages: vec![source] }, response, question: None };
-    let mut checker = Checker { model: &mut model, method, threshold: 0.5, multilingual: false, pause: &|| {} };
+    let mut checker =
+        Checker { model: &mut model, extractor: None, method, threshold: 0.5, multilingual: false, pause: &|| {} };
     checker.check(&[row], &mut |made| report = Some(made)).unwrap();
     (report.unwrap(), model.asked)
 }
@@ -110,7 +111,7 @@ fn random_text_never_panics_and_positions_cut_out_the_claim() {
                 assert!(finding.evidence.is_none_or(|evidence| source.get(evidence.span).is_some()), "{source:?}");
             }
         };
-        Checker { model: &mut model, method, threshold: 0.5, multilingual: false, pause: &|| {} }
+        Checker { model: &mut model, extractor: None, method, threshold: 0.5, multilingual: false, pause: &|| {} }
             .check(&[row], &mut verify)
             .unwrap();
     }

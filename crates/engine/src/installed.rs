@@ -1,23 +1,52 @@
 //! Opens an installed model, after checking that its files are the ones that were installed.
 
-use crate::{Runtime, model::Model};
+use crate::{GGUF_FILE, Runtime, generator::Generator, model::Model};
 use grounded_models::{
     Error, ErrorKind, Result,
-    store::{self, Checksum, Manifest, Store},
+    store::{self, Checksum, Manifest, Store, Task},
 };
 use memmap2::Mmap;
 use std::{fs::File, path::Path, thread};
 
-pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, Model)> {
+pub enum Loaded {
+    Encoder(Box<Model>),
+    Generator(Box<Generator>),
+}
+
+impl Loaded {
+    pub(crate) fn open(runtime: &Runtime, folder: &Path, manifest: &Manifest) -> Result<Self> {
+        Ok(match manifest.task {
+            Task::Generate => Self::Generator(Generator::open(&folder.join(GGUF_FILE), runtime.threads)?.into()),
+            _ => Self::Encoder(Model::open(runtime, folder, manifest)?.into()),
+        })
+    }
+
+    /// The manifest's task tells which of the two it is.
+    pub fn encoder(&mut self) -> &mut Model {
+        let Self::Encoder(model) = self else { panic!("the model is a generator") };
+        model
+    }
+
+    pub fn generator(&mut self) -> &mut Generator {
+        let Self::Generator(model) = self else { panic!("the model is an encoder") };
+        model
+    }
+}
+
+pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, Loaded)> {
     loop {
         let manifest = store.manifest(name)?;
         let folder = store.files(name, &manifest);
-        let opened = thread::scope(|scope| {
-            // Damaged weights would give wrong scores without any error, so every load checks them.
-            let verified = scope.spawn(|| verify(&folder, &manifest));
-            let model = Model::open(runtime, &folder, &manifest);
-            verified.join().expect("hashing does not panic").and(model)
-        });
+        // Damaged weights would give wrong scores without any error, so every load checks them.
+        let (check, open) = (|| verify(&folder, &manifest), || Loaded::open(runtime, &folder, &manifest));
+        let opened = match manifest.task {
+            // llama.cpp aborts on some damage, so it must not see the file first.
+            Task::Generate => check().and_then(|()| open()),
+            _ => thread::scope(|scope| {
+                let (verified, model) = (scope.spawn(check), open());
+                verified.join().expect("hashing does not panic").and(model)
+            }),
+        };
         match opened {
             Ok(model) => return Ok((manifest, model)),
             // A pull replaced the files while they were being opened.

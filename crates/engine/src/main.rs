@@ -14,10 +14,10 @@ use std::{fs, path::PathBuf, process::ExitCode};
 enum Command {
     /// Installs models from huggingface.co or from local files.
     Pull {
-        /// nli-large, nli-small, nli-large-base, ranker, embedder, or a name for your own model.
+        /// nli-large, nli-small, nli-large-base, ranker, embedder, smollm, or a name for your own model.
         #[arg(required = true)]
         names: Vec<String>,
-        /// A folder, an ONNX file, or owner/repository[@revision] on the hub.
+        /// A folder, an ONNX or GGUF file, or owner/repository[/file.gguf][@revision] on the hub.
         #[arg(long, visible_alias = "from")]
         source: Option<String>,
         /// Your own model judges other languages than English.
@@ -56,7 +56,11 @@ impl Places {
 
 fn main() -> ExitCode {
     // SAFETY: no other thread exists yet.
-    unsafe { std::env::set_var("ORT_DISABLE_TELEMETRY", "1") };
+    unsafe {
+        std::env::set_var("ORT_DISABLE_TELEMETRY", "1");
+        // Or else an abort starts a debugger.
+        std::env::set_var("GGML_NO_BACKTRACE", "1");
+    }
     let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
     if let Some(hint) = error.hint {

@@ -1,8 +1,9 @@
 //! Answers one backend, keeping the models that it has used.
 
-use crate::{Runtime, installed, model::Model, pull};
+use crate::{Loaded, Runtime, installed, pull};
 use grounded_models::{
     Embed, Entail, Error, ErrorKind, Rank, Result,
+    generation::Generate,
     store::{self, Manifest, Store, Task},
     wire::{self, Answer, Reply, Request, Status},
 };
@@ -11,7 +12,7 @@ use std::{collections::BTreeMap, fs, io, sync::mpsc, thread};
 struct Engine {
     store: Store,
     runtime: Runtime,
-    loaded: BTreeMap<String, (Manifest, Model)>,
+    loaded: BTreeMap<String, (Manifest, Loaded)>,
 }
 
 pub fn serve(store: Store, runtime: Runtime) -> ! {
@@ -41,10 +42,20 @@ impl Engine {
         self.loaded.retain(|name, (manifest, _)| self.store.manifest(name).is_ok_and(|now| now == *manifest));
         match request {
             Request::Entail { model, pairs, overflow } => {
-                self.model(&model, Task::Entail)?.entail(&pairs, overflow).map(Answer::Entailments)
+                self.model(&model, Task::Entail)?.encoder().entail(&pairs, overflow).map(Answer::Entailments)
             }
-            Request::Rank { model, pairs } => self.model(&model, Task::Rank)?.rank(&pairs).map(Answer::Fits),
-            Request::Embed { model, texts } => self.model(&model, Task::Embed)?.embed(&texts).map(Answer::Embeddings),
+            Request::Rank { model, pairs } => self.model(&model, Task::Rank)?.encoder().rank(&pairs).map(Answer::Fits),
+            Request::Embed { model, texts } => {
+                self.model(&model, Task::Embed)?.encoder().embed(&texts).map(Answer::Embeddings)
+            }
+            Request::Write { model, prompt, grammar, max_tokens } => self
+                .model(&model, Task::Generate)?
+                .generator()
+                .write(&prompt, grammar.as_deref(), max_tokens)
+                .map(Answer::Written),
+            Request::Score { model, prompt, choices } => {
+                self.model(&model, Task::Generate)?.generator().score(&prompt, &choices).map(Answer::Scores)
+            }
             Request::Pull(wanted) => {
                 let mut report = |progress| reply(Reply::Progress(progress));
                 pull::pull(&self.store, &self.runtime, &[wanted], &mut report).map(Answer::Changed)
@@ -70,7 +81,7 @@ impl Engine {
         Some((name, error))
     }
 
-    fn model(&mut self, name: &str, task: Task) -> Result<&mut Model> {
+    fn model(&mut self, name: &str, task: Task) -> Result<&mut Loaded> {
         if !self.loaded.contains_key(name) {
             self.loaded.insert(name.into(), installed::load(&self.store, &self.runtime, name)?);
         }

@@ -3,6 +3,7 @@
 
 pub mod catalogue;
 mod error;
+pub mod generation;
 pub mod store;
 pub mod wire;
 

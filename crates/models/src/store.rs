@@ -10,6 +10,9 @@ use std::{collections::BTreeMap, fmt::Display, fs, io, path::PathBuf};
 /// The version of the manifest and of the files that it lists.
 pub const FORMAT: u32 = 1;
 pub const MANIFEST_FILE: &str = "manifest.json";
+/// The name of the generator, unless a setting gives another.
+pub const GENERATOR: &str = "generator";
+const RECOMMENDED_GENERATOR: &str = "Qwen/Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf";
 const MAX_NAME_BYTES: usize = 63;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,6 +29,7 @@ pub struct Manifest {
     #[serde(default)]
     pub task: Task,
     pub multilingual: bool,
+    /// Of an encoder.
     pub max_tokens: usize,
     /// What each of an NLI model's logits means.
     pub labels: Vec<Label>,
@@ -47,6 +51,7 @@ pub enum Task {
     Entail,
     Rank,
     Embed,
+    Generate,
 }
 
 impl Task {
@@ -55,6 +60,7 @@ impl Task {
             Self::Entail => "checking claims",
             Self::Rank => "ranking readings",
             Self::Embed => "embedding",
+            Self::Generate => "generating",
         }
     }
 }
@@ -73,10 +79,7 @@ pub struct Store {
 impl Store {
     /// Where the model lives, whether or not it is installed.
     pub fn folder(&self, name: &str) -> Result<PathBuf> {
-        let valid = name.len() <= MAX_NAME_BYTES
-            && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        if !valid {
+        if name.len() > MAX_NAME_BYTES || !is_plain(name) {
             return Err(ErrorKind::InvalidInput.error(format!("invalid model name \"{name:.200}\"")).with_hint(
                 format!(
                     "A name has up to {MAX_NAME_BYTES} letters, digits, \"-\", \"_\" and \".\". \
@@ -133,9 +136,16 @@ impl Store {
     }
 }
 
+/// Safe as one segment of a URL and of a path.
+pub fn is_plain(segment: &str) -> bool {
+    segment.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
 pub fn pull_command(name: &str) -> String {
     match catalogue::find(name) {
         Some(_) => format!("SELECT grounded.pull_model('{name}');"),
+        None if name == GENERATOR => format!("SELECT grounded.pull_model('{name}', '{RECOMMENDED_GENERATOR}');"),
         None => format!("SELECT grounded.pull_model('{name}', '/path/to/folder or owner/repository');"),
     }
 }

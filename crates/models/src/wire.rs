@@ -3,12 +3,15 @@
 //! A frame is a little-endian `u32` length and a postcard value. Each request is answered by
 //! `Accepted`, any number of `Progress`, and one `Done`.
 
-use crate::{Entailment, Error, Fit, Overflow, Pair, Result};
+use crate::{
+    Entailment, Error, Fit, Overflow, Pair, Result,
+    generation::{Prompt, Written},
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};
 
 /// Changes with any type here. A backend may run an older library than the engine on disk.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 const MAX_FRAME_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -16,6 +19,8 @@ pub enum Request {
     Entail { model: String, pairs: Vec<Pair>, overflow: Overflow },
     Rank { model: String, pairs: Vec<(String, String)> },
     Embed { model: String, texts: Vec<String> },
+    Write { model: String, prompt: Prompt, grammar: Option<String>, max_tokens: usize },
+    Score { model: String, prompt: Prompt, choices: Vec<String> },
     Pull(Pull),
     Drop { model: String },
     Status,
@@ -24,7 +29,7 @@ pub enum Request {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Pull {
     pub name: String,
-    /// An absolute path, or `owner/repository[@revision]`. None for the catalogue's own source.
+    /// An absolute path, or `owner/repository[/file.gguf][@revision]`. None for the catalogue's own source.
     pub source: Option<String>,
     pub multilingual: bool,
 }
@@ -42,6 +47,8 @@ pub enum Answer {
     Entailments(Vec<Entailment>),
     Fits(Vec<Fit>),
     Embeddings(Vec<Vec<f32>>),
+    Written(Written),
+    Scores(Vec<f32>),
     /// What was done, in words.
     Changed(String),
     Status(Status),

@@ -1,9 +1,10 @@
 //! Runs a method on a question, and joins the outcomes of its parts into an answer.
 
 use crate::{
-    Lesson, Method, Models,
+    Lesson, Method, Models, Planner, Pruner, Wanted,
     cues::Form,
     evidence::{self, Path},
+    llm::Beam,
     query::{self, Writer},
     question::Question,
     reading::Reading,
@@ -22,7 +23,8 @@ pub struct Answer {
     pub text: Option<String>,
     pub values: Vec<String>,
     pub route: &'static str,
-    pub confidence: f32,
+    /// None where a generator chose.
+    pub confidence: Option<f32>,
     pub sparql: Option<String>,
     pub evidence: Value,
     pub trace: Value,
@@ -34,8 +36,7 @@ pub struct Reasoner<'a> {
     pub(crate) vocabulary: Vocabulary<'a>,
     pub(crate) lessons: &'a [Lesson],
     pub(crate) method: Method,
-    /// Whether to gather evidence.
-    pub(crate) explains: bool,
+    pub(crate) wanted: Wanted,
     pub(crate) calls: Cell<usize>,
 }
 
@@ -48,7 +49,7 @@ pub(crate) struct Outcome {
     /// Why the values are no answer.
     pub refusal: Option<&'static str>,
     pub route: &'static str,
-    pub confidence: f32,
+    pub confidence: Option<f32>,
     pub paths: Vec<Path>,
     pub trace: Value,
 }
@@ -67,15 +68,30 @@ impl<'a> Reasoner<'a> {
         question: &str,
         lessons: &'a [Lesson],
         method: Method,
-        explains: bool,
+        wanted: Wanted,
     ) -> Result<Self> {
         let question = Question::new(question)?;
         let vocabulary = Vocabulary::new(graph, &question.words);
-        Ok(Self { vocabulary, question, lessons, method, explains, calls: Cell::new(0) })
+        Ok(Self { vocabulary, question, lessons, method, wanted, calls: Cell::new(0) })
     }
 
     pub fn answer(&self, models: &mut dyn Models) -> Result<Answer> {
-        Ok(self.joined(&self.ranked(models)?))
+        let parts = match self.method {
+            Method::Oracolo(planner @ (Planner::Llm | Planner::Dense)) => self.generated(planner, models)?,
+            Method::Oracolo(Planner::Hybrid) => match self.ranked(models)? {
+                parts if matches!(&parts[..], [only] if only.refusal.is_some() && only.confidence < Some(0.5)) => {
+                    let queried = Outcome { route: "generated", ..self.queried(&self.question, models)? };
+                    if queried.refusal.is_none() { vec![queried] } else { parts }
+                }
+                parts => parts,
+            },
+            Method::ThinkOnGraph { pruner: Pruner::Llm, depth, width, prunes_entities, uses_memory } => {
+                vec![self.thought(&Beam { depth, width, prunes_entities, uses_memory }, models)?]
+            }
+            _ => self.ranked(models)?,
+        };
+        let answer = self.joined(&parts);
+        if self.wanted.prose { self.in_prose(answer, &parts, models) } else { Ok(answer) }
     }
 
     fn joined(&self, parts: &[Outcome]) -> Answer {
@@ -86,9 +102,9 @@ impl<'a> Reasoner<'a> {
         let paths = parts.iter().flat_map(|part| &part.paths);
         let unanswered = Answer {
             route: "abstained",
-            confidence: parts.iter().map(|part| part.confidence).fold(1.0, f32::min),
+            confidence: parts.iter().try_fold(1.0, |least: f32, part| Some(least.min(part.confidence?))),
             evidence: match self.method {
-                Method::Oracolo => triples(&mut paths.flatten()),
+                Method::Oracolo(_) => triples(&mut paths.flatten()),
                 Method::ThinkOnGraph { .. } => paths.map(|path| triples(&mut path.iter())).collect(),
             },
             trace: json!({"reason": refusal, "questions": parts.iter().map(|part| &part.trace).collect_vec()}),

@@ -5,6 +5,8 @@ use crate::{
     english::{self, Sense},
     quantities,
     question::{Question, Span},
+    reading::Reading,
+    vocabulary::Vocabulary,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -14,6 +16,15 @@ pub enum Form {
     Sum,
     Average,
     YesNo,
+}
+
+impl Form {
+    /// "How many beds" may ask for a stored number.
+    pub(crate) fn of(self, reading: &Reading, question: &Question, vocabulary: &Vocabulary) -> Self {
+        let is_stored = reading.hops().next_back().is_some_and(|hop| vocabulary.is_amount(hop))
+            && !question.has(&["different", "distinct", "unique"]);
+        if self == Self::Count && is_stored { Self::Sum } else { self }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

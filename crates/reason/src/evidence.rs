@@ -92,7 +92,7 @@ fn witnesses(vocabulary: &Vocabulary, from: Id, path: &[Hop], targets: &[Id]) ->
     walks.into_iter().take(MAX_WITNESSES).flat_map(|(_, walk)| walk).collect()
 }
 
-fn triple(from: Id, edge: Edge, to: Id) -> [Id; 3] {
+pub fn triple(from: Id, edge: Edge, to: Id) -> [Id; 3] {
     if edge.forward { [from, edge.predicate, to] } else { [to, edge.predicate, from] }
 }
 

@@ -11,6 +11,8 @@ mod evidence;
 mod explore;
 mod lessons;
 mod link;
+mod llm;
+mod method;
 mod quantities;
 mod query;
 mod question;
@@ -23,12 +25,15 @@ mod wording;
 
 pub use answer::{Answer, Reasoner};
 pub use lessons::Lesson;
-pub use search::{Method, Pruner};
+pub use method::{Method, Planner, Pruner, Wanted};
 
 use grounded_graph::Id;
-use grounded_models::{Embed, Rank, Result};
+use grounded_models::{Embed, Rank, Result, generation::Generate};
 
-pub trait Models: Rank + Embed {
+pub trait Models: Rank + Embed + Generate {
     /// The embedded entities that are nearest to a text.
     fn nearest(&mut self, text: &str, count: usize) -> Result<Vec<Id>>;
+
+    /// Whether the detector finds a claim in the response, and each of its claims in the source.
+    fn supports(&mut self, source: &str, question: &str, response: &str) -> Result<bool>;
 }

@@ -41,6 +41,14 @@ pub fn document(vocabulary: &Vocabulary, blocks: &[String]) -> String {
     }
 }
 
+/// A block whose answers are the labels of `node` in a subquery.
+pub fn labelled(nodes: &str, node: &str) -> String {
+    let label = sparql::LABEL;
+    format!(
+        "SELECT DISTINCT (COALESCE(?label, {node}) AS ?answer) WHERE {{ {nodes} OPTIONAL {{ {node} <{label}> ?label }} }}"
+    )
+}
+
 impl Set {
     fn node(&self) -> String {
         format!("?n{}", self.level)
@@ -79,13 +87,7 @@ impl Writer<'_> {
             }
             (Form::Count, _) => format!("SELECT (COUNT(DISTINCT {node}) AS ?answer) WHERE {{ {pattern} }}"),
             _ if kind.is_value() => format!("SELECT DISTINCT ({node} AS ?answer) WHERE {{ {pattern} }}"),
-            _ => {
-                let nodes = Set { is_distinct: false, ..set.clone() }.distinct();
-                format!(
-                    "SELECT DISTINCT (COALESCE(?label, {node}) AS ?answer) WHERE {{ {nodes} OPTIONAL {{ {node} <{}> ?label }} }}",
-                    sparql::LABEL
-                )
-            }
+            _ => labelled(&Set { is_distinct: false, ..set.clone() }.distinct(), &node),
         }
     }
 

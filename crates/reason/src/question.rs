@@ -53,6 +53,11 @@ impl Question {
         self.words.iter().any(|word| words.contains(&&**word))
     }
 
+    /// Whether it has the word in any form.
+    pub fn says(&self, word: &str) -> bool {
+        self.words.iter().any(|own| english::root(own) == english::root(word))
+    }
+
     pub fn bytes(&self, span: &Span) -> Range<usize> {
         self.bytes[span.start].start..self.bytes[span.end - 1].end
     }

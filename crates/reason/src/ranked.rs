@@ -105,20 +105,28 @@ impl Reasoner<'_> {
         models: &mut dyn Models,
     ) -> Result<Outcome> {
         let paths = match (&best, refusal) {
-            _ if !self.explains => Vec::new(),
+            _ if !self.wanted.evidence && !self.wanted.prose => Vec::new(),
             (Some(run), None) => evidence::paths(&self.vocabulary, &run.reading)?,
             // What was looked at: the named nodes, and those that are nearest in meaning.
             _ => {
                 let named = best.iter().flat_map(|run| run.reading.mentions()).map(|mention| mention.nodes[0]);
                 let near = match self.method {
-                    Method::Oracolo => models.nearest(&self.question.text, 3)?,
+                    Method::Oracolo(_) => models.nearest(&self.question.text, 3)?,
                     Method::ThinkOnGraph { .. } => Vec::new(),
                 };
                 evidence::around(&self.vocabulary, named.chain(near))
             }
         };
         let (values, block) = best.map(|run| (run.values, run.block)).unzip();
-        Ok(Outcome { values: values.unwrap_or_default(), block, refusal, route, confidence, paths, trace })
+        Ok(Outcome {
+            values: values.unwrap_or_default(),
+            block,
+            refusal,
+            route,
+            confidence: Some(confidence),
+            paths,
+            trace,
+        })
     }
 
     fn part(&self, question: &Question, models: &mut dyn Models) -> Result<Part> {
@@ -126,9 +134,9 @@ impl Reasoner<'_> {
         search.run(Pass::Likely, models)?;
         let mut part = self.gate(&mut search)?;
         let is_settled = |part: &Part| part.refusal.is_none() || part.confidence >= MIN_CONFIDENCE_IN_NOTHING;
-        let mut route = if matches!(self.method, Method::Oracolo) { "sparql" } else { "paths" };
+        let mut route = if matches!(self.method, Method::Oracolo(_)) { "sparql" } else { "paths" };
         if !is_settled(&part) || search.misses_a_lesson() {
-            if matches!(self.method, Method::Oracolo) {
+            if matches!(self.method, Method::Oracolo(_)) {
                 let linked = search.mentions.iter().map(|mention| link::Mention::clone(mention)).collect_vec();
                 search
                     .mentions

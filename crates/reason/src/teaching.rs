@@ -1,7 +1,7 @@
 //! Turns a question's right answers into a lesson.
 
 use crate::{
-    Lesson, Method, Models, Reasoner,
+    Lesson, Method, Models, Planner, Reasoner,
     cues::Form,
     reading::{Reading, Step},
     search::{Bounds, Pass, Search},
@@ -17,7 +17,7 @@ impl Reasoner<'_> {
         const MIN_OVERLAP: f32 = 0.5;
         let (question, wanted) =
             (&self.question, answers.iter().map(|answer| comparable(answer)).unique().collect_vec());
-        let usual = Bounds::of(Method::Oracolo);
+        let usual = Bounds::of(Method::Oracolo(Planner::Ranked));
         let mut best: Option<(f32, Lesson)> = None;
         for bounds in [usual, Bounds { width: 20, margin: 25.0, readings: 1200, hops: 3, ..usual }] {
             let mut search = Search::new(question, &self.vocabulary, &[], bounds);

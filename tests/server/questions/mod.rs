@@ -4,26 +4,27 @@ use crate::session::Session;
 use postgres::error::SqlState;
 use serde_json::Value;
 
+pub const TOWN: &str = include_str!("town.ttl");
 const FUNCTIONS: [&str; 2] = ["oracolo", "tog"];
 
-struct Explained {
-    answer: Option<String>,
-    answers: Vec<String>,
-    route: String,
-    sparql: Option<String>,
-    evidence: Value,
-    trace: Value,
-    model_calls: i32,
+pub struct Explained {
+    pub answer: Option<String>,
+    pub answers: Vec<String>,
+    pub route: String,
+    pub sparql: Option<String>,
+    pub evidence: Value,
+    pub trace: Value,
+    pub model_calls: i32,
 }
 
 fn session() -> Session {
     let mut session = Session::new();
-    session.load("town", include_str!("town.ttl"), "turtle");
+    session.load("town", TOWN, "turtle");
     session.run("SET grounded.graph = 'town'");
     session
 }
 
-fn explain(session: &mut Session, function: &str, question: &str, more: &str) -> Explained {
+pub fn explain(session: &mut Session, function: &str, question: &str, more: &str) -> Explained {
     let row = session.client.query_one(&format!("SELECT * FROM {function}_explain($1{more})"), &[&question]).unwrap();
     Explained {
         answer: row.get(0),

@@ -1,6 +1,7 @@
 //! Finds a response's claims by rule, each in the response's own words.
 
 mod answers;
+mod atoms;
 mod context;
 mod grammar;
 mod language;
@@ -11,7 +12,7 @@ mod signposts;
 mod talk;
 
 use crate::{Pause, Span, limits, text::pieces};
-use grounded_models::Result;
+use grounded_models::{Result, generation::Generate};
 
 /// A longer statement is checked in parts, each against evidence of its own.
 const MAX_PART_WORDS: usize = 60;
@@ -51,6 +52,20 @@ impl Reading {
 pub fn claims(response: &str, question: Option<&str>, pause: Pause) -> Result<Vec<Claim>> {
     admit(response, question)?;
     reader::read(response, question, pause)
+}
+
+/// The same, each cut into atomic claims if there is a generator.
+pub fn extract(
+    response: &str,
+    question: Option<&str>,
+    generator: Option<&mut (dyn Generate + '_)>,
+    pause: Pause,
+) -> Result<Vec<Claim>> {
+    let claims = claims(response, question, pause)?;
+    match generator {
+        Some(generator) => atoms::split(claims, response, generator),
+        None => Ok(claims),
+    }
 }
 
 pub(crate) fn admit(response: &str, question: Option<&str>) -> Result<()> {

@@ -79,7 +79,7 @@ fn matrix(tensor: &TensorView) -> Result<Array2<f32>> {
     Array2::from_shape_vec((rows, columns), floats(tensor)?).map_err(invalid)
 }
 
-fn floats(tensor: &TensorView) -> Result<Vec<f32>> {
+pub fn floats(tensor: &TensorView) -> Result<Vec<f32>> {
     let bytes = tensor.data();
     Ok(match tensor.dtype() {
         Dtype::F32 => bytes.as_chunks().0.iter().map(|&b| f32::from_le_bytes(b)).collect(),

@@ -1,13 +1,14 @@
-//! Turns a Hugging Face checkpoint, or a ready ONNX export, into the files that the engine runs.
+//! Turns a Hugging Face checkpoint, or a ready ONNX or GGUF file, into the files that the engine runs.
 
 mod checkpoint;
 mod config;
 mod encoder;
 mod graph;
+pub mod llama;
 mod onnx;
 mod relative;
 
-use crate::{GRAPH_FILE, TOKENIZER_FILE, installed};
+use crate::{GGUF_FILE, GRAPH_FILE, TOKENIZER_FILE, installed};
 use checkpoint::Checkpoint;
 use config::Config;
 use grounded_models::{Error, ErrorKind, Result, catalogue::Entry, store::Task};
@@ -15,6 +16,12 @@ use std::{
     fs,
     path::{Path, PathBuf},
 };
+
+pub enum Source {
+    Encoder(Files),
+    Llama(llama::Files),
+    Gguf(PathBuf),
+}
 
 pub struct Files {
     pub config: PathBuf,
@@ -31,8 +38,26 @@ pub enum Weights {
     },
 }
 
-/// Writes the model into the folder `into`. `progress` gets the layers done and their number.
+/// Writes the model into the folder `into`, and gives an encoder's config. `progress` gets the layers done and their number.
 pub fn import(
+    source: &Source,
+    entry: Option<&Entry>,
+    into: &Path,
+    threads: usize,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<(Option<Config>, Task)> {
+    progress(0, 0);
+    match source {
+        Source::Encoder(files) => {
+            return import_encoder(files, entry, into, progress).map(|(config, task)| (Some(config), task));
+        }
+        Source::Llama(files) => llama::import(files, into, threads)?,
+        Source::Gguf(file) => copy(file, &into.join(GGUF_FILE))?,
+    }
+    Ok((None, Task::Generate))
+}
+
+fn import_encoder(
     files: &Files,
     entry: Option<&Entry>,
     into: &Path,
@@ -49,7 +74,6 @@ pub fn import(
             encoder::write(&config, task, &checkpoint, into, progress)?;
         }
         Weights::Onnx { graph, data } => {
-            progress(0, 0);
             copy(graph, &into.join(GRAPH_FILE))?;
             for file in data {
                 copy(file, &into.join(file.file_name().unwrap_or_default()))?;
@@ -80,7 +104,7 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
 fn unsupported(what: impl std::fmt::Display) -> Error {
     ErrorKind::Unsupported
         .error(format!("cannot import a checkpoint with {what}"))
-        .with_hint("Export the model to ONNX and pull that file.")
+        .with_hint("Export the model to ONNX, or a generator to GGUF, and pull that file.")
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {

@@ -1,7 +1,7 @@
 //! Downloads files of one revision of a repository on huggingface.co, or on `HF_ENDPOINT`.
 
 use super::{Report, origin::sha256};
-use grounded_models::{Error, ErrorKind, Result, wire::Progress};
+use grounded_models::{Error, ErrorKind, Result, store::is_plain, wire::Progress};
 use std::{
     env,
     fmt::Display,
@@ -31,7 +31,9 @@ impl Hub {
         if repository.split('/').count() != 2 || !repository.split('/').chain([revision]).all(is_plain) {
             return Err(ErrorKind::InvalidInput
                 .error(format!("invalid model source \"{repository:.200}\""))
-                .with_hint("Give the absolute path of a folder or an ONNX file, or owner/repository[@revision]."));
+                .with_hint(
+                    "Give the absolute path of a folder or a file, or owner/repository[/file.gguf][@revision].",
+                ));
         }
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         let config = Agent::config_builder()
@@ -119,12 +121,6 @@ impl Hub {
             .error(format!("could not download {file} from {}: {cause}", self.repository))
             .with_hint("Pull again to resume. Without a network, copy the files to a folder and give it as the source.")
     }
-}
-
-/// Safe as one segment of a URL and of a path.
-fn is_plain(segment: &str) -> bool {
-    segment.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {

@@ -3,9 +3,10 @@
 mod hub;
 mod origin;
 
-use crate::{Runtime, import, installed, model::Model};
+use crate::{Loaded, Runtime, import, installed};
 use grounded_models::{
     Embed, Entail, Error, ErrorKind, Overflow, Pair, Rank, Result, catalogue,
+    generation::{Generate, Prompt},
     store::{self, MANIFEST_FILE, Manifest, Store, Task},
     wire::{Progress, Pull},
 };
@@ -89,7 +90,8 @@ fn install(folder: &Path, runtime: &Runtime, wanted: &Pull, mut origin: Origin, 
     let step = format!("importing {}", wanted.name);
 
     let mut progress = |done, total| report(Progress { step: step.clone(), done, total });
-    let (config, task) = import::import(&files, catalogue::find(&wanted.name), &staging, &mut progress)?;
+    let (config, task) =
+        import::import(&files, catalogue::find(&wanted.name), &staging, runtime.threads, &mut progress)?;
 
     let (repository, revision) = origin.provenance().unzip();
     let mut manifest = Manifest {
@@ -100,27 +102,31 @@ fn install(folder: &Path, runtime: &Runtime, wanted: &Pull, mut origin: Origin, 
         adapter: catalogue::find(&wanted.name).and_then(import::adapter_checksum),
         task,
         multilingual: wanted.multilingual,
-        max_tokens: config.max_tokens(),
-        labels: if task == Task::Entail { config.labels()? } else { Vec::new() },
+        max_tokens: config.as_ref().map_or(0, |config| config.max_tokens()),
+        labels: config.filter(|_| task == Task::Entail).map(|config| config.labels()).transpose()?.unwrap_or_default(),
         files: Default::default(),
     };
     for entry in fs::read_dir(&staging).map_err(Error::file("list", &staging))?.flatten() {
         sync(&entry.path())?;
         manifest.files.insert(entry.file_name().to_string_lossy().into(), installed::checksum(&entry.path())?);
     }
-    try_out(Model::open(runtime, &staging, &manifest)?, task)?;
+    try_out(Loaded::open(runtime, &staging, &manifest)?, task)?;
     publish(folder, &staging, &manifest)
 }
 
 /// A model that cannot run fails its pull, not someone's query.
-fn try_out(mut model: Model, task: Task) -> Result<()> {
+fn try_out(mut model: Loaded, task: Task) -> Result<()> {
     let texts = ["It rains.", "It rains all day."].map(String::from);
     let outcome = match task {
-        Task::Entail => {
-            model.entail(&texts.map(|text| Pair { premise: text.clone(), claim: text }), Overflow::Cut).map(drop)
+        Task::Entail => model
+            .encoder()
+            .entail(&texts.map(|text| Pair { premise: text.clone(), claim: text }), Overflow::Cut)
+            .map(drop),
+        Task::Rank => model.encoder().rank(&texts.map(|text| (text.clone(), text))).map(drop),
+        Task::Embed => model.encoder().embed(&texts).map(drop),
+        Task::Generate => {
+            model.generator().score(&Prompt::new("", &[("Hello.", "Hello.")], "Weather?".into()), &texts).map(drop)
         }
-        Task::Rank => model.rank(&texts.map(|text| (text.clone(), text))).map(drop),
-        Task::Embed => model.embed(&texts).map(drop),
     };
     outcome.map_err(|error| Error { kind: ErrorKind::Unsupported, ..error })
 }

@@ -3,24 +3,31 @@
 use super::{Report, hub::Hub};
 use crate::{
     CHECKPOINT_FILE, CONFIG_FILE, GRAPH_FILE, TOKENIZER_FILE,
-    import::{Files, Weights},
+    import::{Files, Source, Weights, llama},
     installed,
 };
 use grounded_models::{
     Error, ErrorKind, Result,
     catalogue::{self, Entry},
+    store,
     wire::Pull,
 };
 use sha2::{Digest, Sha256};
-use std::path::{Path, PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
 
 pub struct Origin {
     place: Place,
     entry: Option<&'static Entry>,
+    /// The file that a source on the hub names.
+    gguf: Option<String>,
 }
 
 enum Place {
-    /// A folder, or one ONNX file.
+    /// A folder, or one ONNX or GGUF file.
     Local(PathBuf),
     Hub(Hub),
 }
@@ -32,20 +39,31 @@ impl Origin {
         if entry.is_some() && wanted.multilingual {
             return Err(invalid(format!("model \"{name}\" reads English only")));
         }
+        let mut gguf = None;
         let place = match (wanted.source.as_deref(), entry) {
             (Some(path), _) if Path::new(path).is_absolute() => Place::Local(path.into()),
             (Some(source), _) => {
-                let (repository, revision) = source.split_once('@').unwrap_or((source, "main"));
+                let (mut repository, revision) = source.split_once('@').unwrap_or((source, "main"));
+                if let Some((front, file)) =
+                    repository.rsplit_once('/').filter(|(_, file)| is_gguf(file.as_ref()) && store::is_plain(file))
+                {
+                    (repository, gguf) = (front, Some(file.into()));
+                }
                 Place::Hub(Hub::new(repository, revision, downloads)?)
             }
             (None, Some(entry)) => Place::Hub(Hub::new(&entry.repository, &entry.pin().revision, downloads)?),
             (None, None) => {
+                if name == store::GENERATOR {
+                    return Err(
+                        invalid(format!("model \"{name}\" needs a source")).with_hint(store::pull_command(name))
+                    );
+                }
                 let known: Vec<_> = catalogue::entries().iter().map(|entry| &*entry.name).collect();
                 return Err(invalid(format!("unknown model \"{name}\""))
                     .with_hint(format!("Choose one of {}, or give your own model's source.", known.join(", "))));
             }
         };
-        Ok(Self { place, entry })
+        Ok(Self { place, entry, gguf })
     }
 
     /// The repository and the commit that the files are from, if that is known.
@@ -57,13 +75,65 @@ impl Origin {
         }
     }
 
-    pub fn fetch(&mut self, report: Report) -> Result<Files> {
+    pub fn fetch(&mut self, report: Report) -> Result<Source> {
         if let Place::Local(path) = &self.place {
             path.metadata().map_err(Error::file("open", path))?;
         }
+        if let Some(file) = self.find_gguf(report)? {
+            return Ok(Source::Gguf(file));
+        }
         let config = self.require(CONFIG_FILE, report)?;
         let tokenizer = self.require(TOKENIZER_FILE, report)?;
-        Ok(Files { config, tokenizer, weights: self.weights(report)? })
+        if !llama::is_llama(&config)? {
+            return Ok(Source::Encoder(Files { config, tokenizer, weights: self.weights(report)? }));
+        }
+        let tokenizer_config = self.require("tokenizer_config.json", report)?;
+        let chat_template = if self.entry.is_some() { None } else { self.find("chat_template.jinja", report)? };
+        Ok(Source::Llama(llama::Files {
+            config,
+            tokenizer,
+            tokenizer_config,
+            chat_template,
+            shards: self.shards(report)?,
+        }))
+    }
+
+    /// The one that the source names, or the only one in its folder. A catalogue model is built from its pinned files.
+    fn find_gguf(&mut self, report: Report) -> Result<Option<PathBuf>> {
+        match (&self.place, self.gguf.clone()) {
+            _ if self.entry.is_some() => Ok(None),
+            (_, Some(file)) => self.require(&file, report).map(Some),
+            (Place::Local(folder), _) if folder.is_dir() => {
+                let files =
+                    fs::read_dir(folder).map_err(Error::file("list", folder))?.flatten().map(|entry| entry.path());
+                match &files.filter(|file| is_gguf(file)).collect::<Vec<_>>()[..] {
+                    [_, _, ..] => Err(ErrorKind::InvalidInput
+                        .error(format!("\"{}\" holds several GGUF files", folder.display()))
+                        .with_hint("Give the path of one.")),
+                    only => Ok(only.first().cloned()),
+                }
+            }
+            (Place::Local(file), _) => Ok(is_gguf(file).then(|| file.clone())),
+            (Place::Hub(_), None) => Ok(None),
+        }
+    }
+
+    fn shards(&mut self, report: Report) -> Result<Vec<PathBuf>> {
+        #[derive(serde::Deserialize)]
+        struct Index {
+            weight_map: BTreeMap<String, String>,
+        }
+        if let Some(whole) = self.find(CHECKPOINT_FILE, report)? {
+            return Ok(vec![whole]);
+        }
+        let index =
+            if self.entry.is_some() { None } else { self.find(&format!("{CHECKPOINT_FILE}.index.json"), report)? };
+        let index: Index = llama::read_json(&index.ok_or_else(|| self.lacks(CHECKPOINT_FILE))?)?;
+        let names: BTreeSet<String> = index.weight_map.into_values().collect();
+        names
+            .iter()
+            .map(|name| if store::is_plain(name) { self.require(name, report) } else { Err(self.lacks(name)) })
+            .collect()
     }
 
     fn weights(&mut self, report: Report) -> Result<Weights> {
@@ -121,10 +191,15 @@ impl Origin {
             Place::Local(path) => format!("\"{}\"", path.display()),
             Place::Hub(hub) => format!("{} at revision {}", hub.repository, hub.revision),
         };
-        ErrorKind::FileMissing
-            .error(format!("found no {file} for {place}"))
-            .with_hint(format!("A model needs {CONFIG_FILE}, {TOKENIZER_FILE}, and {CHECKPOINT_FILE} or an ONNX file."))
+        ErrorKind::FileMissing.error(format!("found no {file} for {place}")).with_hint(format!(
+            "A model needs {CONFIG_FILE}, {TOKENIZER_FILE}, and {CHECKPOINT_FILE} or an ONNX file. \
+                 A GGUF file on the hub is named as owner/repository/file.gguf."
+        ))
     }
+}
+
+fn is_gguf(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gguf"))
 }
 
 pub fn sha256(path: &Path) -> Result<String> {

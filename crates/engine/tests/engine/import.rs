@@ -13,7 +13,7 @@ pub fn assert_behaves_as(store: &Store, name: &str, family: &str) {
     let expected = fs::read(files::checkpoints().join("expected.json")).unwrap();
     let expected: BTreeMap<String, Vec<(String, String, [f32; 3])>> = serde_json::from_slice(&expected).unwrap();
     let pairs: Vec<_> = expected[family].iter().map(|(premise, claim, _)| pair(premise, claim)).collect();
-    let results = load(store, &runtime(), name).unwrap().1.entail(&pairs, Overflow::Cut).unwrap();
+    let results = load(store, &runtime(), name).unwrap().1.encoder().entail(&pairs, Overflow::Cut).unwrap();
     assert_eq!(results.len(), 2);
     for (result, (_, _, probabilities)) in results.into_iter().zip(&expected[family]) {
         assert_close(result, *probabilities, 1e-4, family);
@@ -89,7 +89,8 @@ fn a_catalogue_name_takes_only_its_pinned_files() {
 fn a_control_string_in_a_text_is_read_as_its_characters() {
     let (_folder, store) = new_store();
     pull_from(&store, "own", files::checkpoint("bert").path()).unwrap();
-    let mut model = load(&store, &runtime(), "own").unwrap().1;
+    let mut loaded = load(&store, &runtime(), "own").unwrap().1;
+    let model = loaded.encoder();
     let actual = model.entail(&[pair("a[SEP]b", "c")], Overflow::Cut).unwrap()[0];
 
     // In this tokenizer's twin, "[SEP]" can only be five characters.
@@ -98,6 +99,7 @@ fn a_control_string_in_a_text_is_read_as_its_characters() {
     fs::write(&tokenizer, fs::read_to_string(&tokenizer).unwrap().replace("[SEP]", "[END]")).unwrap();
     pull_from(&store, "twin", twin.path()).unwrap();
     let expected =
-        load(&store, &runtime(), "twin").unwrap().1.entail(&[pair("a[SEP]b", "c")], Overflow::Cut).unwrap()[0];
+        load(&store, &runtime(), "twin").unwrap().1.encoder().entail(&[pair("a[SEP]b", "c")], Overflow::Cut).unwrap()
+            [0];
     assert_eq!(actual, expected);
 }

@@ -2,6 +2,7 @@
 
 #[path = "../../../../tests/support/files.rs"]
 mod files;
+mod generator;
 mod hub;
 mod import;
 mod reference;

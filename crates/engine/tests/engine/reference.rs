@@ -10,7 +10,7 @@ fn assert_matches_reference(store: &Store, model: &str, column: &str) {
     let Some(rows) = files::shared_rows("models/reference.jsonl") else { return };
     let pairs: Vec<_> =
         rows.iter().map(|row| pair(row["premise"].as_str().unwrap(), row["claim"].as_str().unwrap())).collect();
-    let results = load(store, &runtime(), model).unwrap().1.entail(&pairs, Overflow::Cut).unwrap();
+    let results = load(store, &runtime(), model).unwrap().1.encoder().entail(&pairs, Overflow::Cut).unwrap();
     assert_eq!(results.len(), rows.len());
     for (row, result) in rows.iter().zip(results) {
         assert_close(result, serde_json::from_value(row[column].clone()).unwrap(), 1e-3, model);
@@ -38,7 +38,8 @@ fn a_hub_checkpoint_without_an_adapter_matches_transformers() {
 
 #[test]
 fn windows_read_what_a_cut_drops() {
-    let mut model = load(&installed(), &runtime(), "nli-large-base").unwrap().1;
+    let mut loaded = load(&installed(), &runtime(), "nli-large-base").unwrap().1;
+    let model = loaded.encoder();
     let filler = "The committee met on Monday. ".repeat(100);
     let late_evidence = pair(&format!("{filler}The clinic has 40 beds."), "The clinic has 40 beds.");
     let mut entailed = |overflow| model.entail(std::slice::from_ref(&late_evidence), overflow).unwrap()[0].entailed;

@@ -8,7 +8,7 @@ mod steps;
 pub use prune::cosine;
 
 use crate::{
-    Lesson, Models,
+    Lesson, Method, Models, Pruner,
     cues::{Cues, Form},
     explore::Members,
     link::{self, Match, Mention},
@@ -30,19 +30,6 @@ const MAX_RESTRICTIONS: usize = 3;
 /// A reading is not extended if it is this far behind the best one of its length, or the best complete one.
 const MARGIN: f32 = 5.0;
 const MIN_PARTIAL: f32 = -7.0;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Pruner {
-    Ranker,
-    Bm25,
-    Embedding,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Method {
-    Oracolo,
-    ThinkOnGraph { depth: usize, width: usize, pruner: Pruner, prunes_entities: bool },
-}
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
@@ -67,7 +54,7 @@ impl Bounds {
             pruner: Pruner::Ranker,
             prunes_entities: false,
         };
-        let Method::ThinkOnGraph { depth, width, pruner, prunes_entities } = method else { return usual };
+        let Method::ThinkOnGraph { depth, width, pruner, prunes_entities, .. } = method else { return usual };
         let calls = (1 + usize::from(prunes_entities)) * width * depth + depth + 1;
         Self {
             hops: depth,
@@ -204,14 +191,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// "How many beds" may ask for a stored number.
     pub fn form(&self, candidate: &Candidate) -> Form {
-        let is_stored = candidate.reading.hops().next_back().is_some_and(|hop| self.vocabulary.is_amount(hop))
-            && !self.question.has(&["different", "distinct", "unique"]);
-        match candidate.taught_form.unwrap_or(self.cues.form) {
-            Form::Count if is_stored && candidate.taught_form.is_none() => Form::Sum,
-            form => form,
-        }
+        candidate.taught_form.unwrap_or_else(|| self.cues.form.of(&candidate.reading, self.question, self.vocabulary))
     }
 
     /// Whether an empty result only means that the graph is silent: nothing to ask of, or no value to compare.

@@ -65,7 +65,9 @@ impl Search<'_> {
         }
         self.calls += usize::from(self.bounds.pruner != Pruner::Bm25);
         let scores = match self.bounds.pruner {
-            Pruner::Ranker => models.rank(pairs)?.iter().map(|fit| fit.complete.max(fit.partial)).collect(),
+            Pruner::Ranker | Pruner::Llm => {
+                models.rank(pairs)?.iter().map(|fit| fit.complete.max(fit.partial)).collect()
+            }
             Pruner::Bm25 => bm25(pairs),
             Pruner::Embedding => {
                 let texts = pairs.iter().flat_map(|(question, text)| [question, text]).unique().cloned().collect_vec();

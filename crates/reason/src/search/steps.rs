@@ -417,12 +417,8 @@ impl Search<'_> {
         steps
     }
 
-    pub(super) fn says(&self, word: &str) -> bool {
-        self.question.words.iter().any(|own| english::root(own) == english::root(word))
-    }
-
     fn is_in_question(&self, id: Id) -> bool {
-        self.vocabulary.phrase(id).split(' ').any(|word| !english::is_function_word(word) && self.says(word))
+        self.vocabulary.phrase(id).split(' ').any(|word| !english::is_function_word(word) && self.question.says(word))
     }
 
     pub(super) fn names_class(&self, class: Id) -> bool {

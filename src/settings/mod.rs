@@ -1,78 +1,28 @@
 //! The `grounded.*` settings.
 
-use grounded_detect::Method;
-use grounded_models::store::Store;
-use grounded_reason::Pruner;
-use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, PostgresGucEnum, pg_sys};
+mod methods;
+
+pub use methods::*;
+
+use grounded_models::store::{self, Store};
+use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_sys};
 use std::{
     ffi::{CStr, CString, OsStr},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
-#[derive(PostgresGucEnum, Clone, Copy, PartialEq, Eq)]
-pub enum Detector {
-    #[name = c"accurate"]
-    Accurate,
-    #[name = c"fast"]
-    Fast,
-    #[name = c"halldetect"]
-    Halldetect,
-}
-
-impl Detector {
-    pub fn method(self) -> Method {
-        match self {
-            Self::Accurate | Self::Fast => Method::SelectedEvidence,
-            Self::Halldetect => Method::ChunkLibrary,
-        }
-    }
-
-    /// Each detector's name and its own model.
-    const MODELS: [(&str, &str); 3] =
-        [("accurate", "nli-large"), ("fast", "nli-small"), ("halldetect", "nli-large-base")];
-
-    pub fn using(model: &str) -> Option<&'static str> {
-        Self::MODELS.iter().find(|(_, own)| *own == model).map(|&(detector, _)| detector)
-    }
-}
-
-#[derive(PostgresGucEnum, Clone, Copy, PartialEq, Eq)]
-pub enum TogPruner {
-    #[name = c"ranker"]
-    Ranker,
-    #[name = c"bm25"]
-    Bm25,
-    #[name = c"embedding"]
-    Embedding,
-}
-
-impl From<TogPruner> for Pruner {
-    fn from(setting: TogPruner) -> Self {
-        [Self::Ranker, Self::Bm25, Self::Embedding][setting as usize]
-    }
-}
-
-#[derive(PostgresGucEnum, Clone, Copy, PartialEq, Eq)]
-pub enum TogVariant {
-    #[name = c"entities"]
-    Entities,
-    #[name = c"relations"]
-    Relations,
-}
-
 type Text = GucSetting<Option<CString>>;
 
-pub static DETECTOR: GucSetting<Detector> = GucSetting::<Detector>::new(Detector::Accurate);
 pub static THRESHOLD: GucSetting<f64> = GucSetting::<f64>::new(0.5);
-pub static TOG_PRUNER: GucSetting<TogPruner> = GucSetting::<TogPruner>::new(TogPruner::Ranker);
-pub static TOG_VARIANT: GucSetting<TogVariant> = GucSetting::<TogVariant>::new(TogVariant::Entities);
 pub static THREADS: GucSetting<i32> = GucSetting::<i32>::new(0);
 /// In kilobytes.
 pub static GRAPH_MEMORY: GucSetting<i32> = GucSetting::<i32>::new(1 << 20);
 static GRAPH: Text = Text::new(Some(c""));
 static EMBEDDING_MODEL: Text = Text::new(Some(c""));
 static MODEL: Text = Text::new(Some(c""));
+static GENERATOR: Text = Text::new(Some(c""));
+pub static MODEL_MEMORY: GucSetting<bool> = GucSetting::<bool>::new(false);
 static MODEL_DIR: Text = Text::new(Some(c"grounded_models"));
 static ENGINE_PATH: Text = Text::new(Some(c"grounded-engine"));
 static ONNXRUNTIME_PATH: Text = Text::new(Some(c"libonnxruntime.so.1"));
@@ -80,15 +30,15 @@ static ONNXRUNTIME_PATH: Text = Text::new(Some(c"libonnxruntime.so.1"));
 pub fn define() {
     use GucContext::{Suset, Userset};
     let plain = GucFlags::default();
-    GucRegistry::define_enum_guc(c"grounded.detector", c"How claims are checked.", c"", &DETECTOR, Userset, plain);
+    methods::define();
     let summary = c"The least support with which a claim passes.";
     GucRegistry::define_float_guc(c"grounded.threshold", summary, c"", &THRESHOLD, 0.0, 1.0, Userset, plain);
     let summary = c"An installed model to use in place of the detector's own.";
     GucRegistry::define_string_guc(c"grounded.model", summary, c"", &MODEL, Userset, plain);
-    let summary = c"What prunes tog_reason's beam.";
-    GucRegistry::define_enum_guc(c"grounded.tog_pruner", summary, c"", &TOG_PRUNER, Userset, plain);
-    let summary = c"Whether tog_reason prunes entities, or relations alone.";
-    GucRegistry::define_enum_guc(c"grounded.tog_variant", summary, c"", &TOG_VARIANT, Userset, plain);
+    let summary = c"The installed model that generates text.";
+    GucRegistry::define_string_guc(c"grounded.generator", summary, c"", &GENERATOR, Userset, plain);
+    let summary = c"Whether the pruner llm may answer from the generator's memory.";
+    GucRegistry::define_bool_guc(c"grounded.model_memory", summary, c"", &MODEL_MEMORY, Userset, plain);
     let summary = c"The graph that is meant when a call names none.";
     GucRegistry::define_string_guc(c"grounded.graph", summary, c"", &GRAPH, Userset, plain);
     let summary = c"The model that embeds a graph's entities.";
@@ -129,6 +79,10 @@ pub fn model() -> String {
 /// Unless another is set, a graph keeps the one that it has.
 pub fn embedding_model(in_use: Option<&str>) -> String {
     text(&EMBEDDING_MODEL).unwrap_or_else(|| in_use.unwrap_or("embedder").into())
+}
+
+pub fn generator() -> String {
+    text(&GENERATOR).unwrap_or_else(|| store::GENERATOR.into())
 }
 
 pub fn graph() -> Option<String> {

@@ -1,0 +1,54 @@
+//! Times the generator beside llama-bench, on the same file and threads.
+
+use crate::{Result, Shared, metrics::quantile, read_text};
+use postgres::{Client, NoTls};
+use serde_json::Value;
+use std::{path::PathBuf, process::Command, time::Instant};
+
+const ROUNDS: usize = 5;
+const REPLY_TOKENS: i32 = 128;
+
+pub fn run(shared: &Shared) -> Result<()> {
+    let mut client = Client::connect(&shared.url, NoTls)?;
+    let about = "SELECT current_setting('grounded.model_dir') || '/' || current_setting('grounded.generator'), split_part(detail, ' ', 1)
+                 FROM grounded.status(), grounded.generate('Hello', 1) WHERE component = 'device'";
+    let row = client.query_one(about, &[])?;
+    let (folder, threads) = (PathBuf::from(row.get::<_, &str>(0)), row.get::<_, &str>(1));
+    let manifest: Value = serde_json::from_str(&read_text(&folder.join("manifest.json"))?)?;
+    let file = folder.join(manifest["build"].as_str().unwrap_or_default()).join("model.gguf");
+
+    // Seconds, the prompt's tokens that were read, and the reply's.
+    let mut time = |prompt: &str, max_tokens: i32| -> Result<[f64; 3]> {
+        let (sql, started) =
+            ("SELECT prompt_tokens - reused_tokens, reply_tokens FROM grounded.generate($1, $2)", Instant::now());
+        let row = client.query_one(sql, &[&prompt, &max_tokens])?;
+        Ok([started.elapsed().as_secs_f64(), row.get::<_, i32>(0).into(), row.get::<_, i32>(1).into()])
+    };
+    let mut rates: [Vec<f64>; 4] = Default::default();
+    for round in 0..ROUNDS {
+        let [seconds, read, _] = time(&format!("{round}{}", " tea".repeat(480)), 1)?;
+        let story = "Write a long story about a lighthouse.";
+        let (short, long) = (time(story, 1)?, time(story, REPLY_TOKENS + 1)?);
+        let mut peer = Command::new("scripts/tools");
+        peer.env("GROUNDED_ENVIRONMENT", "bench/llama-cpp.yml").args([
+            "llama-bench",
+            "-r",
+            "1",
+            "-o",
+            "json",
+            "-t",
+            threads,
+        ]);
+        let output = peer.args(["-p", &read.to_string(), "-n", &REPLY_TOKENS.to_string(), "-m"]).arg(&file).output()?;
+        let peer: Value =
+            serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?;
+        let [reads, writes] = [0, 1].map(|test| peer[test]["avg_ts"].as_f64().unwrap_or(f64::NAN));
+        let found = [read / seconds, reads, (long[2] - short[2]) / (long[0] - short[0]), writes];
+        rates.iter_mut().zip(found).for_each(|(all, rate)| all.push(rate));
+    }
+    println!("| Tokens a second | grounded | llama-bench | Ratio |\n| --- | ---: | ---: | ---: |");
+    for (name, pair) in ["prompt", "reply"].into_iter().zip(rates.map(|all| quantile(all, 0.5)).chunks(2)) {
+        println!("| {name} | {:.1} | {:.1} | {:.2} |", pair[0], pair[1], pair[0] / pair[1]);
+    }
+    Ok(())
+}

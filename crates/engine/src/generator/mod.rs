@@ -1,0 +1,164 @@
+//! Runs a GGUF model through llama.cpp.
+
+mod chat;
+mod decoding;
+
+use chat::Chat;
+use decoding::Decoder;
+use grounded_models::{
+    Error, ErrorKind, Result,
+    generation::{Generate, Prompt, Written},
+};
+use llama_cpp_2::{
+    context::LlamaContext,
+    llama_backend::LlamaBackend,
+    model::{LlamaModel, params::LlamaModelParams},
+    sampling::LlamaSampler,
+    token::{LlamaToken, data::LlamaTokenData, data_array::LlamaTokenDataArray},
+};
+use std::{
+    ffi::{CStr, c_char, c_void},
+    fmt::Display,
+    path::Path,
+    sync::{Mutex, OnceLock},
+};
+
+/// Of a prompt and its reply. The cache for them is each engine's own memory.
+const MAX_TOKENS: usize = 4096;
+/// A longer choice is scored by its start.
+const MAX_CHOICE_TOKENS: usize = 64;
+
+/// llama.cpp tells why it failed only in its log.
+static FIRST_ERROR: Mutex<Option<String>> = Mutex::new(None);
+
+self_cell::self_cell! {
+    struct Loaded {
+        owner: LlamaModel,
+        #[covariant]
+        dependent: LlamaContext,
+    }
+}
+
+pub struct Generator {
+    loaded: Loaded,
+    chat: Chat,
+    /// The prompt whose keys and values are in the cache.
+    cached: Vec<LlamaToken>,
+    max_tokens: usize,
+}
+
+impl Generator {
+    pub(crate) fn open(file: &Path, threads: usize) -> Result<Self> {
+        let model = open_model(file, &LlamaModelParams::default())?;
+        let (chat, max_tokens) = (Chat::of(&model)?, MAX_TOKENS.min(model.n_ctx_train() as usize));
+        let options = decoding::options(max_tokens, threads);
+        let loaded = Loaded::try_new(model, |model| model.new_context(backend()?, options).map_err(refused))?;
+        Ok(Self { loaded, chat, cached: Vec::new(), max_tokens })
+    }
+
+    /// Calls `work` once the model has read the prompt, with room for `more` tokens.
+    fn after<T>(&mut self, prompt: &Prompt, more: usize, work: impl FnOnce(Decoder) -> Result<T>) -> Result<T> {
+        self.loaded.with_dependent_mut(|model, context| {
+            let tokens = self.chat.fitted(model, prompt, self.max_tokens.saturating_sub(more))?;
+            // After an error, the cache's content is unknown.
+            let cached = std::mem::take(&mut self.cached);
+            let result = work(Decoder::after(model, context, &tokens, &cached)?)?;
+            self.cached = tokens;
+            Ok(result)
+        })
+    }
+}
+
+impl Generate for Generator {
+    fn write(&mut self, prompt: &Prompt, grammar: Option<&str>, max_tokens: usize) -> Result<Written> {
+        let max_tokens = max_tokens.min(self.max_tokens / 2);
+        self.after(prompt, max_tokens, |mut decoder| {
+            let (model, prompt_tokens) = (decoder.model(), decoder.position);
+            let grammar = grammar.map(|rules| LlamaSampler::grammar(model, rules, "root"));
+            let mut grammar = grammar.transpose().map_err(failed)?;
+            let (vocabulary, mut bytes, mut written_tokens) = (model.vocab(), Vec::new(), 0);
+            let is_complete = loop {
+                let token = likeliest(decoder.logits(), grammar.as_mut())?;
+                if vocabulary.is_eog(token) || written_tokens == max_tokens {
+                    break vocabulary.is_eog(token);
+                }
+                grammar.iter_mut().for_each(|grammar| grammar.accept(token));
+                // A grammar matches a control token by its spelling.
+                bytes.extend(vocabulary.token_to_piece(token, grammar.is_some(), None));
+                written_tokens += 1;
+                decoder.push(&[token])?;
+            };
+            let text = String::from_utf8_lossy(&bytes).into();
+            Ok(Written { text, is_complete, prompt_tokens, reused_tokens: decoder.reused, written_tokens })
+        })
+    }
+
+    fn score(&mut self, prompt: &Prompt, choices: &[String]) -> Result<Vec<f32>> {
+        let model = self.loaded.borrow_owner();
+        let tokens = |choice: &String| chat::plain_tokens(model, choice).into_iter().take(MAX_CHOICE_TOKENS).collect();
+        let choices: Vec<Vec<LlamaToken>> = choices.iter().map(tokens).collect();
+        self.after(prompt, MAX_CHOICE_TOKENS, |mut decoder| decoder.likelihoods(&choices))
+    }
+}
+
+/// A grammar is slow on a whole vocabulary, so it is asked about the likeliest few tokens first.
+fn likeliest(logits: &[f32], grammar: Option<&mut LlamaSampler>) -> Result<LlamaToken> {
+    let best = (0..).zip(logits).reduce(|best, next| if next.1 > best.1 { next } else { best });
+    let (best, &top) =
+        best.filter(|(_, logit)| logit.is_finite()).ok_or_else(|| failed("its logits are not finite"))?;
+    let Some(grammar) = grammar else { return Ok(LlamaToken(best)) };
+    let within = |margin: f32| {
+        let near = (0..).zip(logits).filter(|&(_, &logit)| logit >= top - margin);
+        let mut tokens = LlamaTokenDataArray::from_iter(
+            near.map(|(id, &logit)| LlamaTokenData::new(LlamaToken(id), logit, 0.0)),
+            false,
+        );
+        tokens.apply_sampler(grammar);
+        let allowed = tokens.data.into_iter().filter(|token| token.logit().is_finite());
+        allowed.max_by(|one, other| one.logit().total_cmp(&other.logit())).map(|token| token.id())
+    };
+    [0.0, 6.0, 14.0, f32::INFINITY]
+        .into_iter()
+        .find_map(within)
+        .ok_or_else(|| failed("it cannot spell what the grammar needs"))
+}
+
+pub(crate) fn open_model(file: &Path, options: &LlamaModelParams) -> Result<LlamaModel> {
+    LlamaModel::load_from_file(backend()?, file, options).map_err(refused)
+}
+
+pub(crate) fn backend() -> Result<&'static LlamaBackend> {
+    static BACKEND: OnceLock<Result<LlamaBackend>> = OnceLock::new();
+    let start = || {
+        #[cfg(target_arch = "x86_64")]
+        if option_env!("GGML_AVX2") != Some("OFF") && !is_x86_feature_detected!("avx2") {
+            return Err(ErrorKind::Unsupported.error("a generator needs a processor with AVX2"));
+        }
+        // SAFETY: the callback is a plain function, and uses no data of ours.
+        unsafe { llama_cpp_sys_2::llama_log_set(Some(keep_error), std::ptr::null_mut()) };
+        LlamaBackend::init().map_err(failed)
+    };
+    BACKEND.get_or_init(start).as_ref().map_err(Error::clone)
+}
+
+unsafe extern "C" fn keep_error(level: llama_cpp_sys_2::ggml_log_level, text: *const c_char, _: *mut c_void) {
+    if let (llama_cpp_sys_2::GGML_LOG_LEVEL_ERROR, Ok(mut first)) = (level, FIRST_ERROR.lock()) {
+        // SAFETY: llama.cpp passes a C string.
+        first.get_or_insert_with(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().trim().into());
+    }
+}
+
+fn logged(or_else: impl Display) -> String {
+    format!(
+        "{:.300}",
+        FIRST_ERROR.lock().ok().and_then(|mut first| first.take()).unwrap_or_else(|| or_else.to_string())
+    )
+}
+
+pub(crate) fn refused(cause: impl Display) -> Error {
+    ErrorKind::ModelCorrupt.error(format!("llama.cpp refused the model: {}", logged(cause)))
+}
+
+fn failed(cause: impl Display) -> Error {
+    crate::model::failed(logged(cause))
+}
