@@ -60,6 +60,8 @@ impl Process {
                 .arg(&launch.model_dir)
                 .arg("--onnxruntime")
                 .arg(&launch.onnxruntime)
+                // On a busy server, a thread that waits for another must soon give up its core.
+                .env("GOMP_SPINCOUNT", "3000")
                 .stdin(OwnedFd::from(theirs.try_clone()?))
                 .stdout(OwnedFd::from(theirs))
                 // PostgreSQL sends cancel to the backend's whole process group.
