@@ -19,8 +19,7 @@ else
 fi
 GROUNDED_HOME=$(realpath -m "$GROUNDED_HOME")
 
-packages=${GROUNDED_ENVIRONMENT:-environment.yml}
-tools=$GROUNDED_HOME/tools-$(short_hash <"$packages")
+tools=$GROUNDED_HOME/tools-$(short_hash <environment.yml)
 binaries=${CARGO_TARGET_DIR:-$repo/target}/release
 
 export GROUNDED_MODEL_DIR=$GROUNDED_HOME/models

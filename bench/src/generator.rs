@@ -3,12 +3,16 @@
 use crate::{Result, Shared, metrics::quantile, read_text};
 use postgres::{Client, NoTls};
 use serde_json::Value;
-use std::{path::PathBuf, process::Command, time::Instant};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    time::Instant,
+};
 
 const ROUNDS: usize = 5;
 const REPLY_TOKENS: i32 = 128;
 
-pub fn run(shared: &Shared) -> Result<()> {
+pub fn run(shared: &Shared, llama_bench: Option<&Path>) -> Result<()> {
     let mut client = Client::connect(&shared.url, NoTls)?;
     let about = "SELECT current_setting('grounded.model_dir') || '/' || current_setting('grounded.generator'), split_part(detail, ' ', 1)
                  FROM grounded.status(), grounded.generate('Hello', 1) WHERE component = 'device'";
@@ -29,22 +33,19 @@ pub fn run(shared: &Shared) -> Result<()> {
         let [seconds, read, _] = time(&format!("{round}{}", " tea".repeat(480)), 1)?;
         let story = "Write a long story about a lighthouse.";
         let (short, long) = (time(story, 1)?, time(story, REPLY_TOKENS + 1)?);
-        let mut peer = Command::new("scripts/tools");
-        peer.env("GROUNDED_ENVIRONMENT", "bench/llama-cpp.yml").args([
-            "llama-bench",
-            "-r",
-            "1",
-            "-o",
-            "json",
-            "-t",
-            threads,
-        ]);
-        let output = peer.args(["-p", &read.to_string(), "-n", &REPLY_TOKENS.to_string(), "-m"]).arg(&file).output()?;
-        let peer: Value =
-            serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?;
+        let mut peer = Value::Null;
+        if let Some(program) = llama_bench {
+            let options = format!("-r 1 -o json -t {threads} -p {read} -n {REPLY_TOKENS} -m");
+            let output = Command::new(program).args(options.split(' ')).arg(&file).output()?;
+            peer = serde_json::from_slice(&output.stdout)
+                .map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?;
+        }
         let [reads, writes] = [0, 1].map(|test| peer[test]["avg_ts"].as_f64().unwrap_or(f64::NAN));
         let found = [read / seconds, reads, (long[2] - short[2]) / (long[0] - short[0]), writes];
         rates.iter_mut().zip(found).for_each(|(all, rate)| all.push(rate));
+    }
+    if llama_bench.is_none() {
+        println!("Set LLAMA_BENCH to compare with llama.cpp's own benchmark.\n");
     }
     println!("| Tokens a second | grounded | llama-bench | Ratio |\n| --- | ---: | ---: | ---: |");
     for (name, pair) in ["prompt", "reply"].into_iter().zip(rates.map(|all| quantile(all, 0.5)).chunks(2)) {

@@ -52,7 +52,11 @@ enum Benchmark {
     /// Loading and SPARQL, beside pyoxigraph.
     Graphs(graphs::Options),
     /// Tokens a second, beside llama.cpp's own benchmark.
-    Generator,
+    Generator {
+        /// The llama-bench program, built for this processor.
+        #[arg(long, env = "LLAMA_BENCH")]
+        llama_bench: Option<PathBuf>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -61,7 +65,7 @@ fn main() -> ExitCode {
         Benchmark::Detection { detectors } => detection::run(&shared, detectors),
         Benchmark::Questions(options) => questions::run(&shared, options),
         Benchmark::Graphs(options) => graphs::run(&shared, options),
-        Benchmark::Generator => generator::run(&shared),
+        Benchmark::Generator { llama_bench } => generator::run(&shared, llama_bench.as_deref()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}{}", error.source().map(|cause| format!(": {cause}")).unwrap_or_default());

@@ -17,7 +17,7 @@ pub struct Prompt {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Written {
     pub text: String,
-    /// False if it ran out of tokens.
+    /// False if it ran out of tokens, or could not spell what the grammar needs.
     pub is_complete: bool,
     pub prompt_tokens: usize,
     /// Those of the prompt that were still in the cache.

@@ -13,8 +13,9 @@ fn assert_generates(session: &mut Session) {
 }
 
 fn installed_gguf(directory: PathBuf, name: &str) -> PathBuf {
-    let build = fs::read_dir(directory.join(name)).unwrap().flatten().find(|entry| entry.path().is_dir());
-    build.unwrap().path().join("model.gguf")
+    let manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(directory.join(name).join("manifest.json")).unwrap()).unwrap();
+    directory.join(name).join(manifest["build"].as_str().unwrap()).join("model.gguf")
 }
 
 #[test]

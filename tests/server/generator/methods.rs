@@ -139,7 +139,7 @@ fn prose_passes_the_detector_or_gives_way_to_the_values() {
 fn generated_claims_are_copies_and_cover_what_the_rules_would_check() {
     let mut session = super::session();
     let response = "Sure! The café opened in 2004 and has 900 seats. Zoë Holt, who trained in Leeds, runs the kitchen and bakes \
-                    the bread. It does not sell tea and cake.\n\n- The terrace faces the river and seats twenty people.";
+                    the bread. It does not sell tea and cake.\n\n- The tower was built in 1889 and is 330 metres tall.";
     let claims = |session: &mut Session| {
         let sql = "SELECT claim, substr($1, claim_start, claim_end - claim_start + 1), checked_as, verdict
                    FROM check_claims('The café opened in 2004 and has 40 seats.', $1)";

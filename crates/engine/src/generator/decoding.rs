@@ -121,7 +121,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
     }
 }
 
-fn log_sum(logits: impl Iterator<Item = f32> + Clone) -> f32 {
+pub fn log_sum(logits: impl Iterator<Item = f32> + Clone) -> f32 {
     let largest = logits.clone().fold(f32::MIN, f32::max);
     largest + logits.map(|logit| (logit - largest).exp()).sum::<f32>().ln()
 }

@@ -56,6 +56,14 @@ impl Generator {
         Ok(Self { loaded, chat, cached: Vec::new(), max_tokens })
     }
 
+    /// Each token's probability of being the reply's first.
+    pub fn next_token_probabilities(&mut self, prompt: &Prompt) -> Result<Vec<f32>> {
+        self.after(prompt, 1, |decoder| {
+            let total = decoding::log_sum(decoder.logits().iter().copied());
+            Ok(decoder.logits().iter().map(|logit| (logit - total).exp()).collect())
+        })
+    }
+
     /// Calls `work` once the model has read the prompt, with room for `more` tokens.
     fn after<T>(&mut self, prompt: &Prompt, more: usize, work: impl FnOnce(Decoder) -> Result<T>) -> Result<T> {
         self.loaded.with_dependent_mut(|model, context| {
@@ -78,7 +86,8 @@ impl Generate for Generator {
             let mut grammar = grammar.transpose().map_err(failed)?;
             let (vocabulary, mut bytes, mut written_tokens) = (model.vocab(), Vec::new(), 0);
             let is_complete = loop {
-                let token = likeliest(decoder.logits(), grammar.as_mut())?;
+                // Some vocabularies cannot spell every character.
+                let Some(token) = likeliest(decoder.logits(), grammar.as_mut())? else { break false };
                 if vocabulary.is_eog(token) || written_tokens == max_tokens {
                     break vocabulary.is_eog(token);
                 }
@@ -102,11 +111,11 @@ impl Generate for Generator {
 }
 
 /// A grammar is slow on a whole vocabulary, so it is asked about the likeliest few tokens first.
-fn likeliest(logits: &[f32], grammar: Option<&mut LlamaSampler>) -> Result<LlamaToken> {
+fn likeliest(logits: &[f32], grammar: Option<&mut LlamaSampler>) -> Result<Option<LlamaToken>> {
     let best = (0..).zip(logits).reduce(|best, next| if next.1 > best.1 { next } else { best });
     let (best, &top) =
         best.filter(|(_, logit)| logit.is_finite()).ok_or_else(|| failed("its logits are not finite"))?;
-    let Some(grammar) = grammar else { return Ok(LlamaToken(best)) };
+    let Some(grammar) = grammar else { return Ok(Some(LlamaToken(best))) };
     let within = |margin: f32| {
         let near = (0..).zip(logits).filter(|&(_, &logit)| logit >= top - margin);
         let mut tokens = LlamaTokenDataArray::from_iter(
@@ -117,10 +126,7 @@ fn likeliest(logits: &[f32], grammar: Option<&mut LlamaSampler>) -> Result<Llama
         let allowed = tokens.data.into_iter().filter(|token| token.logit().is_finite());
         allowed.max_by(|one, other| one.logit().total_cmp(&other.logit())).map(|token| token.id())
     };
-    [0.0, 6.0, 14.0, f32::INFINITY]
-        .into_iter()
-        .find_map(within)
-        .ok_or_else(|| failed("it cannot spell what the grammar needs"))
+    Ok([0.0, 6.0, 14.0, f32::INFINITY].into_iter().find_map(within))
 }
 
 pub(crate) fn open_model(file: &Path, options: &LlamaModelParams) -> Result<LlamaModel> {

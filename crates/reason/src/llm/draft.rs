@@ -189,3 +189,108 @@ impl<'a> Draft<'a> {
 fn key(variable: &str) -> String {
     format!("COALESCE(xsd:decimal(STR({variable})), STR({variable}))")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Method, Planner, Reasoner, Wanted};
+    use grounded_graph::{Ids, Key, Order, Store, names};
+    use oxrdf::{NamedNode, Term};
+
+    const IDS: Ids = Ids { salt: 1 };
+
+    /// Triples of words. A number is a plain string.
+    struct Memory(Vec<[Term; 3]>);
+
+    impl Store for Memory {
+        fn ids(&self) -> Ids {
+            IDS
+        }
+
+        fn scan(&self, order: Order, prefix: &[Id], after: Option<Id>) -> Box<dyn Iterator<Item = Key> + '_> {
+            let keys = self
+                .0
+                .iter()
+                .filter(|_| order != Order::Gspo)
+                .map(|[s, p, o]| order.key([IDS.of(s), IDS.of(p), IDS.of(o), Id::DEFAULT_GRAPH]));
+            Box::new(
+                keys.filter(|key| key.starts_with(prefix) && after.is_none_or(|after| key[prefix.len()] > after))
+                    .sorted(),
+            )
+        }
+
+        fn text(&self, wanted: Id) -> Option<String> {
+            self.0.iter().flatten().find(|term| IDS.of(*term) == wanted).map(Term::to_string)
+        }
+
+        fn named(&self, key: i64, _: usize) -> Vec<Id> {
+            let is_named =
+                |term: &&Term| names::own_name(term).is_some_and(|name| names::key(&names::words(&name)) == key);
+            self.0.iter().flatten().filter(is_named).map(|term| IDS.of(term)).unique().collect()
+        }
+
+        fn pause(&self) -> fn() {
+            || {}
+        }
+    }
+
+    fn result(written: &str) -> String {
+        let term = |word: &str| match word.starts_with(char::is_numeric) {
+            true => Literal::new_simple_literal(word).into(),
+            false => NamedNode::new_unchecked(format!("http://example.com/{word}")).into(),
+        };
+        let facts = "Ada age 9, Bob age 40, Cy age 31, Ada team Red, Bob team Red, Cy team Blue, Cy born 1995-03-01";
+        let crowd = (0..40).map(|number| format!("fan{number} likes Red"));
+        let triple = |fact: String| fact.split(' ').map(term).collect_array().unwrap();
+        let store = Memory(facts.split(", ").map(String::from).chain(crowd).map(triple).collect());
+        let graph = Graph { store: &store };
+        let reasoner =
+            Reasoner::new(graph, "Who is in Red?", &[], Method::Oracolo(Planner::Llm), Wanted::default()).unwrap();
+        let draft =
+            Draft::parse(&written.replace(" | ", "\n"), &Schema::of(&reasoner, &reasoner.question), graph).unwrap();
+        draft.fault().map_or_else(
+            || {
+                format!(
+                    "{} by {}",
+                    reasoner.values(&draft.block()).unwrap().iter().sorted().join(" "),
+                    draft.paths(&reasoner.vocabulary).unwrap().len()
+                )
+            },
+            String::from,
+        )
+    }
+
+    #[test]
+    fn each_form_of_query_gives_its_answer_and_its_paths() {
+        for (written, expected) in [
+            ("SELECT DISTINCT ?answer WHERE { | ?answer :team :Red . | }", "Ada Bob by 2"),
+            ("SELECT DISTINCT ?answer WHERE { | ?answer :age ?x . | } | ORDER BY DESC(?x) LIMIT 1", "Bob by 1"),
+            (
+                "SELECT DISTINCT ?answer WHERE { | ?x :team ?answer . | } | GROUP BY ?answer ORDER BY ASC(COUNT(?x)) LIMIT 1",
+                "Blue by 1",
+            ),
+            ("SELECT (COUNT(DISTINCT ?answer) AS ?n) WHERE { | ?answer :age ?x . | FILTER(?x > 10) | }", "2 by 2"),
+            ("SELECT (SUM(?answer) AS ?n) WHERE { | ?x :team :Red . | ?x :age ?answer . | }", "49 by 2"),
+            (
+                "SELECT DISTINCT ?answer WHERE { | ?answer :born ?x . | FILTER(?x < 2000) | FILTER(?x = \"1995-03\") | }",
+                "Cy by 1",
+            ),
+            ("SELECT DISTINCT ?answer WHERE { | ?answer :team ?x . | FILTER(CONTAINS(?x, \"blu\")) | }", "Cy by 1"),
+            ("ASK { | ?x :team :Red . | FILTER(CONTAINS(?x, \"\") || true || (\"\")) | }", "false by 0"),
+            ("ASK { | ?x :team :Red . | }", "true by 2"),
+        ] {
+            assert_eq!(result(written), expected, "{written}");
+        }
+    }
+
+    #[test]
+    fn a_query_that_is_not_joined_or_runs_away_is_not_run() {
+        let head = "SELECT DISTINCT ?answer WHERE { | ?answer :likes :Red .";
+        assert!(result(&format!("{head} | ?x :age ?y . | }}")).ends_with("not joined"));
+        assert!(result(&format!("{head} | }} | ORDER BY ASC(?y) LIMIT 1")).ends_with("does not bind"));
+        assert!(
+            result(&format!("{head} | ?x :likes :Red . | ?y :likes :Red . | ?z :likes :Red . | }}"))
+                .ends_with("too much")
+        );
+    }
+}

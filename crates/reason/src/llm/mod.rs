@@ -36,7 +36,10 @@ impl Reasoner<'_> {
 
     /// A label as it stands in a prompt: short, and on one line.
     fn shown(&self, node: Id) -> String {
-        format!("{:.MAX_LABEL_CHARACTERS$}", self.vocabulary.labels.label(node)).split_whitespace().join(" ")
+        format!("{:.MAX_LABEL_CHARACTERS$}", self.vocabulary.labels.label(node))
+            .replace(char::is_control, " ")
+            .split_whitespace()
+            .join(" ")
     }
 
     fn facts(&self, paths: &[Path]) -> Vec<String> {
@@ -50,13 +53,14 @@ impl Reasoner<'_> {
     fn pick(&self, question: &Question, form: Form, paths: &[Path], models: &mut dyn Models) -> Result<Vec<String>> {
         const INSTRUCTIONS: &str = "Answer the question from the facts alone. Write each name or value of the answer on a line \
             of its own, or \"yes\" or \"no\". If the facts do not hold the answer, write \"unknown\".";
-        const EXAMPLES: [(&str, &str); 2] = [
+        const EXAMPLES: [(&str, &str); 3] = [
+            ("(Fern Hall, town, Elsby)\n(Elsby, mayor, Tam Reed)\nQuestion: How tall is Fern Hall?", UNKNOWN),
             (
                 "(Fern Hall, architect, Ola Brisk)\n(Fern Hall, town, Elsby)\n(Dock House, architect, Ola Brisk)\n\
                  Question: What did Ola Brisk design?",
                 "Fern Hall\nDock House",
             ),
-            ("(Fern Hall, town, Elsby)\n(Elsby, mayor, Tam Reed)\nQuestion: How tall is Fern Hall?", UNKNOWN),
+            ("(Dock House, height, 31)\n(Dock House, town, Corby)\nQuestion: Where is Dock House?", "Corby"),
         ];
         // A question does not ask for what it names, unless it offers a choice.
         let is_named = |node: Id| {

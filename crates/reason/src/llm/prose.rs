@@ -8,9 +8,15 @@ use serde_json::json;
 
 /// A longer list makes no sentence.
 const MAX_VALUES: usize = 8;
+const MIN_OTHER_WORDS: usize = 3;
 const MAX_FACTS: usize = 20;
 const INSTRUCTIONS: &str = "Write the answer as one short sentence. Say nothing that is not given.";
-const EXAMPLES: [(&str, &str); 2] = [
+const EXAMPLES: [(&str, &str); 4] = [
+    (
+        "(Fern Hall, town, Elsby)\n(Dock House, town, Elsby)\nQuestion: How many halls are in Elsby?\nAnswer: 2",
+        "There are 2 halls in Elsby.",
+    ),
+    ("(Dock House, height, 31)\nQuestion: How tall is Dock House?\nAnswer: 31", "The height of Dock House is 31."),
     ("(Fern Hall, town, Elsby)\nQuestion: Is Fern Hall in Corby?\nAnswer: No", "No, Fern Hall is in Elsby."),
     (
         "(Fern Hall, architect, Ola Brisk)\nQuestion: Who designed Fern Hall?\nAnswer: Ola Brisk",
@@ -41,8 +47,10 @@ impl Reasoner<'_> {
         });
         // A count or a "no" is in no single triple.
         let source = [format!("{} The answer is: {plain}.", self.question.text)].into_iter().chain(stated).join("\n");
-        let is_used =
-            plain.split([',', ';']).all(is_said) && models.supports(&source, &self.question.text, &sentence)?;
+        let is_sentence = words.len() >= names::words(plain).len() + MIN_OTHER_WORDS;
+        let is_used = is_sentence
+            && plain.split([',', ';']).all(is_said)
+            && models.supports(&source, &self.question.text, &sentence)?;
         answer.trace["prose"] = json!({"written": sentence, "source": source, "used": is_used});
         Ok(Answer { text: if is_used { Some(sentence) } else { answer.text }, model_calls: self.calls.get(), ..answer })
     }
