@@ -18,12 +18,16 @@ use std::rc::Rc;
 const NONE_FITS: f32 = -0.6;
 /// The ranker is less sure of a long question's reading, even of the right one.
 const NONE_FITS_PER_STEP: f32 = -1.5;
+const MIN_SCORE: f32 = 0.7;
+const MIN_SCORE_PER_OWNER: f32 = -2.4;
 const MIN_CONFIDENCE: f32 = 0.3;
 /// "No" and 0 also come from a wrong reading, so they take more.
 const MIN_CONFIDENCE_IN_NOTHING: f32 = 0.5;
 /// Readings that are run, if they are within `RIVAL_MARGIN` of the best.
 const MAX_RUN: usize = 4;
 const RIVAL_MARGIN: f32 = 2.0;
+
+const NO_FACT: &str = "the graph holds no fact for the best reading";
 
 /// For a question that asks one thing.
 #[derive(Default)]
@@ -133,7 +137,9 @@ impl Reasoner<'_> {
         let mut search = Search::new(question, &self.vocabulary, self.lessons, Bounds::of(self.method));
         search.run(Pass::Likely, models)?;
         let mut part = self.gate(&mut search)?;
-        let is_settled = |part: &Part| part.refusal.is_none() || part.confidence >= MIN_CONFIDENCE_IN_NOTHING;
+        let is_settled = |part: &Part| {
+            part.refusal.is_none() || part.refusal == Some(NO_FACT) && part.confidence >= MIN_CONFIDENCE_IN_NOTHING
+        };
         let mut route = if matches!(self.method, Method::Oracolo(_)) { "sparql" } else { "paths" };
         if !is_settled(&part) || search.misses_a_lesson() {
             if matches!(self.method, Method::Oracolo(_)) {
@@ -164,8 +170,12 @@ impl Reasoner<'_> {
     /// Runs the leading readings. The confidence is the share of those that give the winner's answer.
     fn gate(&self, search: &mut Search) -> Result<Part> {
         let (mut candidates, mut runs) = (std::mem::take(&mut search.candidates), Vec::<(f32, Run)>::new());
-        let steps = candidates.first().map_or(0, |best| search.overlap(&best.reading).cued_steps.clamp(1, 3) - 1);
-        let none_fits = NONE_FITS + NONE_FITS_PER_STEP * steps as f32;
+        let (steps, owners) = candidates
+            .first()
+            .map(|best| search.overlap(&best.reading))
+            .map_or((0, 0), |words| (words.cued_steps, words.owners));
+        let later = |steps: usize| (steps.clamp(1, 3) - 1) as f32;
+        let none_fits = NONE_FITS + NONE_FITS_PER_STEP * later(steps);
         for candidate in candidates.iter_mut().take(MAX_RUN) {
             let best = runs.iter().map(|(score, _)| *score).fold(none_fits, f32::max);
             if candidate.complete < best - RIVAL_MARGIN {
@@ -192,10 +202,10 @@ impl Reasoner<'_> {
                 .sum::<f32>()
         };
         let best = runs.iter().rev().map(|(_, run)| (share(run), run)).max_by(|one, other| one.0.total_cmp(&other.0));
-        let refusal = match best {
-            Some((MIN_CONFIDENCE.., run)) if run.values.is_empty() => {
-                Some("the graph holds no fact for the best reading")
-            }
+        // The only reading that is left may still be a poor one: the nearest fact.
+        let is_poor = |share: f32| (share * total).ln() < MIN_SCORE + MIN_SCORE_PER_OWNER * later(owners);
+        let refusal = match best.filter(|&(share, run)| run.values.is_empty() || !is_poor(share)) {
+            Some((MIN_CONFIDENCE.., run)) if run.values.is_empty() => Some(NO_FACT),
             Some((MIN_CONFIDENCE_IN_NOTHING.., _)) => None,
             Some((MIN_CONFIDENCE.., run)) if !run.is_nothing() => None,
             _ if search.mentions.is_empty() => {

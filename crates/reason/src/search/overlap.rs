@@ -27,6 +27,8 @@ pub struct Overlap {
     pub lacks_asked_word: bool,
     /// How many of its steps the question's words or grammar call for.
     pub cued_steps: usize,
+    /// Those that an "of" or an "'s" calls for.
+    pub owners: usize,
 }
 
 impl Search<'_> {
@@ -120,6 +122,7 @@ impl Search<'_> {
                         .saturating_sub(idle + usize::from(question.has(&["who", "whose", "where", "when", "much"])))
                         as f32,
             cued_steps: owners.max(telling).min(reading.steps.len()),
+            owners: owners.min(reading.steps.len()),
             at_end: PREDICATE_LEFT_OUT * f32::from(lacks_a_predicate)
                 + OWNER_LEFT_OUT * owners.min(3).saturating_sub(hops.len()) as f32
                 + BORROWED_PROPERTY * f32::from(is_borrowed)

@@ -65,7 +65,7 @@ impl Search<'_> {
     }
 
     /// The cost of what is seldom meant: a fourth hop, a condition two hops away, a step there and back that comes late or finds only
-    /// the start, an alias,
+    /// the start, an alias, all things where the question names a class,
     /// and a subclass where the question names the class above it.
     fn overreach(&self, reading: &Reading) -> f32 {
         let is_too_narrow = |&class: &Id| {
@@ -86,8 +86,10 @@ impl Search<'_> {
         let is_circular = matches!(&reading.steps[..], [Step::Hop { hop: there, .. }, Step::Hop { hop: back, avoids_start: false, .. }, ..] if back.edge == there.edge.reversed())
             && reading.named().is_some()
             && self.leaves_out_start();
+        let ignores_class = matches!(reading.start, Start::All) && !self.named_classes.is_empty();
         OVERREACH
             * (usize::from(is_circular)
+                + usize::from(ignores_class)
                 + reading.classes().filter(is_too_narrow).count()
                 + reading.hops().skip(3).count()) as f32
             + FAR_CONDITION * far as f32
@@ -182,9 +184,12 @@ impl Search<'_> {
         self.named_classes.iter().any(|(span, class)| span.clone().any(is_open) && is_narrower(*class))
     }
 
-    /// The cost of answering "which shops" with anything but shops.
+    /// The cost of answering "which shops" with anything but shops, or "where" with a date.
     fn wrong_class(&self, reading: &Reading) -> f32 {
         let question = self.question;
+        if ["who", "where"].contains(&question.word(0)) && reading.kind().is_ordered() && self.cues.form == Form::List {
+            return WRONG_CLASS;
+        }
         let Some(first) = (0..question.words.len()).find(|&at| question.is_content(at)) else { return 0.0 };
         let end = (first..question.words.len()).find(|&at| !question.is_content(at)).unwrap_or(question.words.len());
         let is_head = |span: &Span| {
