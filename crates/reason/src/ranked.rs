@@ -7,7 +7,7 @@ use crate::{
     cues::Form,
     evidence, link,
     question::Question,
-    search::{Bounds, Candidate, Pass, Search},
+    search::{Bounds, Candidate, Overlap, Pass, Search},
 };
 use grounded_models::Result;
 use itertools::Itertools;
@@ -18,7 +18,8 @@ use std::rc::Rc;
 const NONE_FITS: f32 = -0.6;
 /// The ranker is less sure of a long question's reading, even of the right one.
 const NONE_FITS_PER_STEP: f32 = -1.5;
-const MIN_SCORE: f32 = 0.7;
+const MIN_SCORE: f32 = 1.0;
+const MIN_SCORE_OF_A_GUESS: f32 = 3.0;
 const MIN_SCORE_PER_OWNER: f32 = -2.4;
 const MIN_CONFIDENCE: f32 = 0.3;
 /// "No" and 0 also come from a wrong reading, so they take more.
@@ -170,12 +171,15 @@ impl Reasoner<'_> {
     /// Runs the leading readings. The confidence is the share of those that give the winner's answer.
     fn gate(&self, search: &mut Search) -> Result<Part> {
         let (mut candidates, mut runs) = (std::mem::take(&mut search.candidates), Vec::<(f32, Run)>::new());
-        let (steps, owners) = candidates
-            .first()
-            .map(|best| search.overlap(&best.reading))
-            .map_or((0, 0), |words| (words.cued_steps, words.owners));
-        let later = |steps: usize| (steps.clamp(1, 3) - 1) as f32;
-        let none_fits = NONE_FITS + NONE_FITS_PER_STEP * later(steps);
+        let (none_fits, min_score) = candidates.first().map_or((NONE_FITS, MIN_SCORE), |best| {
+            let words = Overlap::of(search, &best.reading);
+            let later = |cued: usize| (cued.min(best.reading.steps.len()).clamp(1, 3) - 1) as f32;
+            (
+                NONE_FITS + NONE_FITS_PER_STEP * later(words.owners().max(words.telling_words())),
+                if words.is_a_guess() { MIN_SCORE_OF_A_GUESS } else { MIN_SCORE }
+                    + MIN_SCORE_PER_OWNER * later(words.owners()),
+            )
+        });
         for candidate in candidates.iter_mut().take(MAX_RUN) {
             let best = runs.iter().map(|(score, _)| *score).fold(none_fits, f32::max);
             if candidate.complete < best - RIVAL_MARGIN {
@@ -203,7 +207,7 @@ impl Reasoner<'_> {
         };
         let best = runs.iter().rev().map(|(_, run)| (share(run), run)).max_by(|one, other| one.0.total_cmp(&other.0));
         // The only reading that is left may still be a poor one: the nearest fact.
-        let is_poor = |share: f32| (share * total).ln() < MIN_SCORE + MIN_SCORE_PER_OWNER * later(owners);
+        let is_poor = |share: f32| (share * total).ln() < min_score;
         let refusal = match best.filter(|&(share, run)| run.values.is_empty() || !is_poor(share)) {
             Some((MIN_CONFIDENCE.., run)) if run.values.is_empty() => Some(NO_FACT),
             Some((MIN_CONFIDENCE_IN_NOTHING.., _)) => None,

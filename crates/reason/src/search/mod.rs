@@ -5,6 +5,7 @@ mod prior;
 mod prune;
 mod steps;
 
+pub use overlap::Overlap;
 pub use prune::cosine;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! What is known of a reading beside its wording: how well its names were linked, what it leaves unexplained, and
 //! whether it holds data. Each is added to the ranker's logits.
 
-use super::{Candidate, Search, overlap::ASKED_WORD_LEFT_OUT};
+use super::{Candidate, Overlap, Search};
 use crate::{
     cues::Form,
     english,
@@ -20,7 +20,7 @@ const OVERREACH: f32 = 2.0;
 const NAMELESS: f32 = 3.0;
 const CLASS_LEFT_OUT: f32 = 3.0;
 const WRONG_CLASS: f32 = 3.0;
-const FAR_CONDITION: f32 = 1.5;
+const DETOUR: f32 = 1.5;
 const NO_DATA: f32 = 2.5;
 const NO_DATA_AFTER_A_HOP: f32 = 1.2;
 const IMPOSSIBLE: f32 = 50.0;
@@ -28,18 +28,17 @@ const IMPOSSIBLE: f32 = 50.0;
 impl Search<'_> {
     pub(super) fn apply_priors(&self, candidate: &mut Candidate) {
         let doubt: f32 = candidate.reading.mentions().map(|mention| self.doubt(mention, &candidate.reading)).sum();
-        let words = self.overlap(&candidate.reading);
-        let shared = words.so_far - doubt - self.overreach(&candidate.reading);
+        let words = Overlap::of(self, &candidate.reading);
+        let shared = words.gain() - doubt - self.overreach(&candidate.reading);
         candidate.partial += shared;
         candidate.complete += shared;
         let left_out = self.left_out(candidate);
-        if left_out >= CLASS_LEFT_OUT || words.lacks_asked_word {
+        if left_out >= CLASS_LEFT_OUT || words.lacks_asked_word() {
             // The ranker may have overlooked what is still to come.
             candidate.partial = candidate.partial.max(candidate.complete - 1.0);
         }
         candidate.complete -= left_out
-            + words.at_end
-            + ASKED_WORD_LEFT_OUT * f32::from(words.lacks_asked_word)
+            + words.cost_of_ending()
             + self.wrong_class(&candidate.reading)
             + self.namelessness(candidate)
             + if self.has_the_form(candidate) { 0.0 } else { IMPOSSIBLE };
@@ -64,35 +63,35 @@ impl Search<'_> {
         }
     }
 
-    /// The cost of what is seldom meant: a fourth hop, a condition two hops away, a step there and back that comes late or finds only
-    /// the start, an alias, all things where the question names a class,
-    /// and a subclass where the question names the class above it.
+    /// The cost of what is seldom meant.
     fn overreach(&self, reading: &Reading) -> f32 {
-        let is_too_narrow = |&class: &Id| {
-            !self.names_class(class)
-                && self.vocabulary.related(class, true).into_iter().any(|above| self.names_class(above))
+        let vocabulary = self.vocabulary;
+        let is_narrower_than_named = |&class: &Id| {
+            !self.names_class(class) && vocabulary.related(class, true).into_iter().any(|above| self.names_class(above))
         };
-        let is_far = |step: &&Step| matches!(step.path(), [there, back] if back.edge != there.edge.reversed());
-        let is_alias = |hop: &Hop| self.vocabulary.labels.role(hop.edge.predicate) == Some(Role::Alias);
-        let returns = |(there, back): &(&Step, &Step)| {
-            there.is_hop()
-                && back.is_hop()
-                && back.path()[0].edge.forward
-                && there.path()[0].edge == back.path()[0].edge.reversed()
+        let goes_back = |there: &Step, back: &Step| {
+            there.is_hop() && back.is_hop() && there.path()[0].edge == back.path()[0].edge.reversed()
         };
-        let far = reading.steps.iter().filter(is_far).count()
-            + reading.steps.iter().skip(1).tuple_windows().filter(returns).count()
+        let finds_only_start = match &reading.steps[..] {
+            [there, back @ Step::Hop { avoids_start: false, .. }, ..] => {
+                goes_back(there, back) && reading.named().is_some() && self.leaves_out_start()
+            }
+            _ => false,
+        };
+        let ignores_named_class = matches!(reading.start, Start::All) && !self.named_classes.is_empty();
+        let unlikely = usize::from(finds_only_start)
+            + usize::from(ignores_named_class)
+            + reading.classes().filter(is_narrower_than_named).count()
+            + reading.hops().skip(3).count();
+
+        let is_far_condition =
+            |step: &&Step| matches!(step.path(), [there, back] if back.edge != there.edge.reversed());
+        let is_late_return = |&(there, back): &(&Step, &Step)| goes_back(there, back) && back.path()[0].edge.forward;
+        let is_alias = |hop: &Hop| vocabulary.labels.role(hop.edge.predicate) == Some(Role::Alias);
+        let detours = reading.steps.iter().filter(is_far_condition).count()
+            + reading.steps.iter().skip(1).tuple_windows().filter(is_late_return).count()
             + reading.hops().filter(is_alias).count();
-        let is_circular = matches!(&reading.steps[..], [Step::Hop { hop: there, .. }, Step::Hop { hop: back, avoids_start: false, .. }, ..] if back.edge == there.edge.reversed())
-            && reading.named().is_some()
-            && self.leaves_out_start();
-        let ignores_class = matches!(reading.start, Start::All) && !self.named_classes.is_empty();
-        OVERREACH
-            * (usize::from(is_circular)
-                + usize::from(ignores_class)
-                + reading.classes().filter(is_too_narrow).count()
-                + reading.hops().skip(3).count()) as f32
-            + FAR_CONDITION * far as f32
+        OVERREACH * unlikely as f32 + DETOUR * detours as f32
     }
 
     /// The cost of answering with rows that have no name, such as those of a table of loans, unless they are asked for.
