@@ -405,7 +405,7 @@ impl Search<'_> {
             !counts.is_empty()
                 && (self.cues.form != Form::List || !members.is_all)
                 && self.names_class(class)
-                && (self.cues.form == Form::YesNo || counts.get(&class).is_none())
+                && (self.cues.form == Form::YesNo || !counts.contains_key(&class))
         };
         for &class in vocabulary
             .classes
