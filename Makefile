@@ -36,21 +36,21 @@ lint:
 	scripts/tools ruff format --check .
 	scripts/tools mypy
 
-BENCH = scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" --sample '$(SAMPLE)' --data '$(DATA)'
+BENCH = scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" --data '$(DATA)'
 
 bench: bench-detection bench-questions bench-graphs bench-generator
 
 bench-detection: build
-	@$(BENCH) detection --detectors '$(DETECTORS)'
+	@$(BENCH) --sample '$(SAMPLE)' detection --detectors '$(DETECTORS)'
 
 bench-questions: build
-	@$(BENCH) questions $(OPTIONS)
+	@$(BENCH) --sample '$(SAMPLE)' questions $(OPTIONS)
 
 bench-graphs: build
-	@$(BENCH) graphs --python "$$(scripts/python-with bench/requirements.txt)" $(OPTIONS)
+	@$(BENCH) --sample all graphs --python "$$(scripts/python-with bench/requirements.txt)" $(OPTIONS)
 
 bench-generator: build
-	@$(BENCH) generator
-	@$(BENCH) questions --sets test --every 5 $(OPTIONS) \
+	@$(BENCH) --sample all generator
+	@$(BENCH) --sample all questions --sets test --every 8 \
 		--functions oracolo:dense,oracolo:llm,oracolo:ranked,oracolo:hybrid,tog:llm,tog:bm25,tog:embedding,tog:ranker
-	@$(BENCH) detection --detectors fast:rules,fast:llm
+	@$(BENCH) --sample '$(SAMPLE)' detection --detectors fast:rules,fast:llm

@@ -18,7 +18,7 @@ use std::rc::Rc;
 const NONE_FITS: f32 = -0.6;
 /// The ranker is less sure of a long question's reading, even of the right one.
 const NONE_FITS_PER_STEP: f32 = -1.5;
-const MIN_SCORE: f32 = 1.0;
+const MIN_SCORE: f32 = 0.7;
 const MIN_SCORE_OF_A_GUESS: f32 = 3.0;
 const MIN_SCORE_PER_OWNER: f32 = -2.4;
 const MIN_CONFIDENCE: f32 = 0.3;
