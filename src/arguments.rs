@@ -59,8 +59,9 @@ impl<'a> Passages<'a> {
         &self.texts
     }
 
-    pub fn subscript(&self, passage: usize) -> Option<i32> {
-        self.first_subscript.map(|first| first + passage as i32)
+    /// Of the passage with this number from 1.
+    pub fn subscript(&self, passage: i32) -> Option<i32> {
+        self.first_subscript.map(|first| first + (passage - 1))
     }
 }
 

@@ -1,33 +1,31 @@
 //! The SQL functions that check a response.
 
-use crate::{
-    arguments::Passages,
-    engine::EngineModel,
-    error::OrRaise,
-    pause,
-    settings::{self, ClaimExtractor},
-};
-use grounded_detect::{CharPositions, Checker, Report, Row, Source};
+use crate::{arguments::Passages, claim_rows::claim_rows, detector::Rules, engine::EngineModel, error::OrRaise, pause};
+use grounded_detect::{Row, Source, Verdict, html};
 use grounded_models::ErrorKind;
-use pgrx::{pg_sys::FunctionCallInfo, prelude::*};
-use std::collections::HashMap;
+use pgrx::{JsonB, pg_sys::FunctionCallInfo, prelude::*};
+use serde::Deserialize;
 
 /// Holds the place of an argument that `Passages` reads.
 type AnySource = pgrx::Internal;
 
 #[pg_extern]
 fn fedscore(_source: AnySource, response: Option<&str>, question: Option<&str>, call: FunctionCallInfo) -> Option<f64> {
-    check_one(&Passages::of(call).or_raise()?, response?, question)?.fedscore()
+    Rules::from_settings().fedscore(Row {
+        source: Passages::of(call).or_raise()?.source(),
+        response: response?,
+        question,
+    })
 }
 
 #[pg_extern]
 fn is_hallucinated(
-    _source: AnySource,
+    source: AnySource,
     response: Option<&str>,
     question: Option<&str>,
     call: FunctionCallInfo,
 ) -> Option<bool> {
-    check_one(&Passages::of(call).or_raise()?, response?, question)?.is_hallucinated()
+    Some(fedscore(source, response, question, call)? == 1.0)
 }
 
 #[pg_extern]
@@ -37,7 +35,9 @@ fn hallucination_risk(
     question: Option<&str>,
     call: FunctionCallInfo,
 ) -> Option<f64> {
-    check_one(&Passages::of(call).or_raise()?, response?, question)?.risk()
+    Rules::from_settings()
+        .report(Row { source: Passages::of(call).or_raise()?.source(), response: response?, question })
+        .risk()
 }
 
 #[pg_extern]
@@ -67,32 +67,21 @@ fn check_claims(
     let (Some(passages), Some(response)) = (Passages::of(call).or_raise(), response) else {
         return TableIterator::new([]);
     };
-    let findings = check_one(&passages, response, question).into_iter().flat_map(|report| report.findings);
-    let (texts, in_response) = (passages.source().passages, CharPositions::new(response));
-    let mut in_passage = HashMap::new();
-    let rows = findings.zip(1..).map(|(finding, n)| {
-        pause();
-        let (claim_start, claim_end) = in_response.of(&finding.claim.span);
-        let evidence = finding.evidence.as_ref();
-        let positions = evidence.map(|evidence| {
-            in_passage
-                .entry(evidence.passage)
-                .or_insert_with(|| CharPositions::new(texts[evidence.passage]))
-                .of(&evidence.span)
-        });
+    let row = Row { source: passages.source(), response, question };
+    let rows = claim_rows(&row, Rules::from_settings().report(row.clone())).into_iter().map(|row| {
         (
-            n,
-            response[finding.claim.span].to_owned(),
-            claim_start as i32,
-            claim_end as i32,
-            finding.verdict.as_str(),
-            finding.support,
-            evidence.map(|evidence| texts[evidence.passage][evidence.span.clone()].to_owned()),
-            positions.map(|(start, _)| start as i32),
-            positions.map(|(_, end)| end as i32),
-            evidence.and_then(|evidence| passages.subscript(evidence.passage)),
-            finding.checked_as,
-            finding.premise,
+            row.n,
+            row.claim,
+            row.claim_start,
+            row.claim_end,
+            row.verdict,
+            row.support,
+            row.evidence,
+            row.evidence_start,
+            row.evidence_end,
+            row.evidence_passage.and_then(|passage| passages.subscript(passage)),
+            row.checked_as,
+            row.premise,
         )
     });
     TableIterator::new(rows.collect::<Vec<_>>())
@@ -122,47 +111,46 @@ fn fedscore_batch<'a>(
             Some((place, Row { source: Source { passages: vec![source?] }, response: response?, question }))
         })
         .unzip();
-    let (mut scores, mut places) = (vec![None; sources.len()], places.into_iter());
-    check(&rows, extractor(), &mut |report| scores[places.next().expect("a report for each row")] = report.fedscore());
+    let mut scores = vec![None; sources.len()];
+    for (place, score) in places.into_iter().zip(Rules::from_settings().apply(|checker| checker.fedscores(&rows))) {
+        scores[place] = score;
+    }
     Some(scores)
 }
 
 #[pg_extern]
 fn claims(response: Option<&str>, question: Option<&str>) -> SetOfIterator<'static, String> {
     let response = response.unwrap_or_default();
+    let mut extractor = Rules::from_settings().generator.map(|name| EngineModel { name });
     let claims =
-        grounded_detect::extract(response, question, extractor().as_mut().map(|model| model as _), &pause).or_raise();
+        grounded_detect::extract(response, question, extractor.as_mut().map(|model| model as _), &pause).or_raise();
     SetOfIterator::new(claims.into_iter().map(|claim| response[claim.span].to_owned()).collect::<Vec<_>>())
+}
+
+#[pg_extern]
+fn highlight_claims(response: &str, claims: JsonB) -> String {
+    #[derive(Deserialize)]
+    struct Shown {
+        claim_start: usize,
+        claim_end: usize,
+        verdict: String,
+        evidence: Option<String>,
+    }
+    let invalid =
+        |cause| ErrorKind::InvalidInput.error(format!("claims is not an array of check_claims' rows: {cause:.200}"));
+    let claims: Vec<Shown> = serde_json::from_value(claims.0).map_err(|cause| invalid(cause.to_string())).or_raise();
+    let failing = claims.iter().filter_map(|claim| {
+        let verdict =
+            [Verdict::Contradicted, Verdict::Unsupported].into_iter().find(|it| it.as_str() == claim.verdict)?;
+        let (is_contradicted, evidence) = (verdict == Verdict::Contradicted, claim.evidence.as_deref());
+        Some(html::Mark { start: claim.claim_start, end: claim.claim_end, is_contradicted, evidence })
+    });
+    html::highlight(response, failing.collect())
 }
 
 /// By the rules' claims, so that a generator has no say in judging its own text.
 pub fn supports(source: &str, question: &str, response: &str) -> bool {
-    let (row, mut passes) =
-        (Row { source: Source { passages: vec![source] }, response, question: Some(question) }, false);
-    check(&[row], None, &mut |report| passes = !report.findings.is_empty() && report.is_hallucinated() == Some(false));
-    passes
-}
-
-fn extractor() -> Option<EngineModel> {
-    (settings::CLAIM_EXTRACTOR.get() == ClaimExtractor::Llm).then(EngineModel::generator)
-}
-
-fn check_one(passages: &Passages, response: &str, question: Option<&str>) -> Option<Report> {
-    let mut only = None;
-    check(&[Row { source: passages.source(), response, question }], extractor(), &mut |report| only = Some(report));
-    only
-}
-
-fn check(rows: &[Row], mut extractor: Option<EngineModel>, emit: &mut dyn FnMut(Report)) {
-    let name = settings::model();
-    let multilingual = settings::store().manifest(&name).or_raise().multilingual;
-    let mut checker = Checker {
-        model: &mut EngineModel { name },
-        extractor: extractor.as_mut().map(|model| model as _),
-        method: settings::DETECTOR.get().method(),
-        threshold: settings::THRESHOLD.get(),
-        multilingual,
-        pause: &pause,
-    };
-    checker.check(rows, emit).or_raise();
+    let row = Row { source: Source { passages: vec![source] }, response, question: Some(question) };
+    let report = Rules { generator: None, ..Rules::from_settings() }.report(row);
+    !report.findings.is_empty() && report.is_hallucinated() == Some(false)
 }

@@ -2,8 +2,11 @@
 
 mod arguments;
 mod checking;
+mod claim_rows;
+mod detector;
 mod engine;
 mod error;
+mod flagging;
 mod generating;
 mod graphs;
 mod memory;
@@ -11,12 +14,14 @@ mod models;
 mod pg;
 mod questions;
 mod settings;
+mod watches;
 
 pgrx::pg_module_magic!();
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {
     settings::define();
+    watches::launcher::register();
 }
 
 /// Lets cancel, `statement_timeout` and the memory limit in. Their error unwinds through our frames.

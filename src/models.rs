@@ -88,7 +88,15 @@ fn status() -> TableIterator<
     match &engine {
         Ok(status) => {
             row("engine", "running", Some(format!("pid {}", status.pid)), None);
+            row("sharing", if engine::is_shared() { "shared" } else { "backend" }, None, None);
             row("device", &status.device, Some(format!("{} threads", status.threads)), None);
+            if let Some(cause) = &status.why_not_cuda {
+                row("cuda", "unavailable", Some(cause.clone()), None);
+            }
+            match &status.generator_device {
+                Ok(device) => row("generator device", device, None, None),
+                Err(error) => row("generator device", "failed", Some(error.message.clone()), error.hint.clone()),
+            }
         }
         Err(error) => row("engine", "failed", Some(error.message.clone()), error.hint.clone()),
     }

@@ -101,7 +101,7 @@ impl Entry {
             return Err(missing(&self.name));
         }
         if access != Access::Read {
-            privileges::require_writable();
+            privileges::require_writable("a change of a graph");
             if !self.grants(access) {
                 let hint = format!("Its owner can call grounded.grant_graph with access '{}'.", access.name());
                 return Err(ErrorKind::NotPermitted
@@ -181,7 +181,7 @@ pub fn find_or_create(name: Option<&str>) -> Result<(Entry, bool)> {
     if let Some(entry) = find(&name, &snapshot)? {
         return Ok((entry.granted(Access::Write)?, false));
     }
-    privileges::require_writable();
+    privileges::require_writable("a change of a graph");
     if name.is_empty() || name.len() > MAX_NAME_BYTES {
         return Err(ErrorKind::InvalidInput.error(format!("a graph's name must have 1 to {MAX_NAME_BYTES} bytes")));
     }

@@ -12,7 +12,7 @@ use crate::{
     settings,
 };
 use grounded_graph::{Id, Labels, describe, rows};
-use grounded_models::{Embed, ErrorKind, Result, store};
+use grounded_models::{Embed, Result, store};
 use itertools::{EitherOrBoth, Itertools};
 use pgrx::prelude::*;
 use serde_json::json;
@@ -131,10 +131,7 @@ fn entities(reader: &Reader, part: Part) -> impl Iterator<Item = Id> {
 /// Of a catalogue model its revision, which another server's import shares. Of any other, its files.
 fn checksum(model: &str) -> Result<String> {
     let manifest = settings::store().manifest(model)?;
-    if manifest.task != store::Task::Embed {
-        return Err(ErrorKind::InvalidInput
-            .error(format!("model \"{model}\" is for {}, not for embedding", manifest.task.purpose())));
-    }
+    manifest.require(model, store::Task::Embed)?;
     Ok(manifest.revision.unwrap_or_else(|| manifest.files.values().map(|file| &file.xxh3).join("-")))
 }
 

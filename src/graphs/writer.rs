@@ -82,6 +82,9 @@ impl<'a> Writer<'a> {
     pub fn with<T>(reader: &'a Reader, is_new: bool, work: impl FnOnce(&mut Self) -> T) -> T {
         let mut writer = Self { reader, is_new, tables: Default::default() };
         let result = work(&mut writer);
+        if writer.tables[PENDING].is_some() && reader.entry.embedding.is_some() {
+            crate::watches::worker::wake();
+        }
         writer.tables.into_iter().flatten().for_each(Inserter::finish);
         result
     }

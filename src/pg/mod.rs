@@ -1,17 +1,22 @@
 //! Safe wrappers of the parts of PostgreSQL that pgrx leaves raw. Nothing here knows of graphs.
 
+pub mod background;
 pub mod index;
 pub mod insert;
+pub mod locks;
 pub mod privileges;
 pub mod relation;
 pub mod results;
 pub mod snapshot;
 pub mod spi;
 pub mod spill;
+pub mod trigger;
 
+use pgrx::pg_sys;
 use std::{
     ffi::CString,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
 };
 
 static ABANDONING: AtomicBool = AtomicBool::new(false);
@@ -29,10 +34,21 @@ pub fn abandon<T>(value: T) {
 }
 
 fn c_string(text: &str) -> CString {
-    CString::new(text).unwrap_or_else(|_| CString::new(text.replace('\0', "\u{fffd}")).expect("it has no NUL left"))
+    CString::new(storable(text.into())).expect("it has no NUL left")
 }
 
 /// PostgreSQL's text cannot hold U+0000, which a literal can.
 pub fn storable(text: String) -> String {
-    text.replace('\0', "\u{fffd}")
+    if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text }
+}
+
+/// Sleeps, but not through an interrupt.
+pub fn nap(time: Duration) {
+    let events = (pg_sys::WL_TIMEOUT | pg_sys::WL_LATCH_SET | pg_sys::WL_EXIT_ON_PM_DEATH) as i32;
+    // SAFETY: this is the backend's own thread, and `MyLatch` is its latch.
+    unsafe {
+        pg_sys::WaitLatch(pg_sys::MyLatch, events, time.as_millis() as i64, pg_sys::PG_WAIT_EXTENSION);
+        pg_sys::ResetLatch(pg_sys::MyLatch);
+    }
+    crate::pause();
 }

@@ -64,41 +64,40 @@ pub fn caller_name() -> String {
 }
 
 /// Raises the usual error on a standby and in a read-only transaction.
-pub fn require_writable() {
+pub fn require_writable(what: &str) {
     // SAFETY: each takes a C string, and either returns or raises an error.
     unsafe {
-        pg_sys::PreventCommandIfReadOnly(c"a change of a graph".as_ptr());
-        pg_sys::PreventCommandIfParallelMode(c"a change of a graph".as_ptr());
+        pg_sys::PreventCommandIfReadOnly(c_string(what).as_ptr());
+        pg_sys::PreventCommandIfParallelMode(c_string(what).as_ptr());
     }
 }
 
 /// Runs `work` as a role, with a safe `search_path` and these settings.
 pub fn as_role<T>(role: pg_sys::Oid, settings: &[(&CStr, &CStr)], work: impl FnOnce() -> T) -> T {
-    let (mut outer, mut flags) = (pg_sys::InvalidOid, 0);
-    // SAFETY: this is how PostgreSQL runs maintenance commands. After an error, it restores both itself.
-    unsafe {
-        pg_sys::GetUserIdAndSecContext(&mut outer, &mut flags);
-        pg_sys::SetUserIdAndSecContext(
-            role,
-            flags | (pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION) as i32,
-        );
+    // SAFETY: this is how PostgreSQL runs maintenance commands. After an error, it restores the settings itself.
+    as_user(role, || unsafe {
         let level = pg_sys::NewGUCNestLevel();
         pg_sys::RestrictSearchPath();
         for (name, value) in settings {
             let (context, source) = (pg_sys::GucContext::PGC_USERSET, pg_sys::GucSource::PGC_S_SESSION);
-            pg_sys::set_config_option(
-                name.as_ptr(),
-                value.as_ptr(),
-                context,
-                source,
-                pg_sys::GucAction::GUC_ACTION_SAVE,
-                true,
-                0,
-                false,
-            );
+            let action = pg_sys::GucAction::GUC_ACTION_SAVE;
+            pg_sys::set_config_option(name.as_ptr(), value.as_ptr(), context, source, action, true, 0, false);
         }
         let result = work();
         pg_sys::AtEOXact_GUC(false, level);
+        result
+    })
+}
+
+/// Keeps the caller's `search_path`, so `work` must look up no name by it.
+pub fn as_user<T>(role: pg_sys::Oid, work: impl FnOnce() -> T) -> T {
+    let (mut outer, mut flags) = (pg_sys::InvalidOid, 0);
+    // SAFETY: after an error, PostgreSQL restores the user itself.
+    unsafe {
+        pg_sys::GetUserIdAndSecContext(&mut outer, &mut flags);
+        let restricted = pg_sys::SECURITY_LOCAL_USERID_CHANGE | pg_sys::SECURITY_RESTRICTED_OPERATION;
+        pg_sys::SetUserIdAndSecContext(role, flags | restricted as i32);
+        let result = work();
         pg_sys::SetUserIdAndSecContext(outer, flags);
         result
     }

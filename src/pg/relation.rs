@@ -107,3 +107,13 @@ impl Row<'_> {
         String::from_utf8(self.bytes(column)?).ok()
     }
 }
+
+/// As `to_regclass` finds it.
+pub fn named(name: &str) -> Option<pg_sys::Oid> {
+    super::spi::select("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid", &[Some(name)])
+        .concat()
+        .pop()??
+        .parse::<u32>()
+        .ok()
+        .map(Into::into)
+}

@@ -66,13 +66,40 @@ pub fn for_each(sql: &str, arguments: &[Option<&str>], visit: &mut dyn FnMut(Row
     });
 }
 
+/// A statement whose plan is kept for the life of the backend.
+pub struct Prepared(pg_sys::SPIPlanPtr);
+
+impl Prepared {
+    pub fn new(sql: &str, types: &[pg_sys::Oid]) -> Self {
+        // SAFETY: SPI is connected, and copies the text and the types.
+        Spi::connect(|_| unsafe {
+            let plan = pg_sys::SPI_prepare(c_string(sql).as_ptr(), types.len() as i32, types.as_ptr().cast_mut());
+            assert_eq!(pg_sys::SPI_keepplan(plan), 0);
+            Self(plan)
+        })
+    }
+
+    /// # Safety
+    /// There is an argument of each of its types.
+    pub unsafe fn execute(&self, arguments: &[Option<pg_sys::Datum>]) {
+        let (mut values, nulls) = values_and_nulls(arguments.iter().copied());
+        // SAFETY: SPI is connected, and the caller's promise.
+        Spi::connect(|_| unsafe {
+            pg_sys::SPI_execute_plan(self.0, values.as_mut_ptr(), nulls.as_ptr().cast(), false, 0)
+        });
+    }
+}
+
+fn values_and_nulls(arguments: impl Iterator<Item = Option<pg_sys::Datum>>) -> (Vec<pg_sys::Datum>, Vec<u8>) {
+    arguments.map(|datum| datum.map_or((0.into(), b'n'), |datum| (datum, b' '))).unzip()
+}
+
 fn with_arguments<T>(
     arguments: &[Option<&str>],
     run: impl FnOnce(*mut pg_sys::Oid, *mut pg_sys::Datum, *const std::ffi::c_char) -> T,
 ) -> T {
     Spi::connect(|_| {
-        let mut values: Vec<_> = arguments.iter().map(|text| text.into_datum().unwrap_or(0.into())).collect();
-        let nulls: Vec<u8> = arguments.iter().map(|text| if text.is_some() { b' ' } else { b'n' }).collect();
+        let (mut values, nulls) = values_and_nulls(arguments.iter().map(|text| text.into_datum()));
         run(vec![pg_sys::TEXTOID; arguments.len()].as_mut_ptr(), values.as_mut_ptr(), nulls.as_ptr().cast())
     })
 }

@@ -1,6 +1,7 @@
 //! The settings that choose a method, and the preset that chooses the papers' for all of them.
 
 use grounded_detect::Method;
+use grounded_models::{ErrorKind, Result};
 use grounded_reason::{Planner, Pruner};
 use pgrx::{GucContext, GucEnum, GucFlags, GucRegistry, GucSetting, PostgresGucEnum, pg_guard, pg_sys};
 use std::ffi::{CStr, c_char};
@@ -23,13 +24,30 @@ impl Detector {
         }
     }
 
-    /// Each detector's name and its own model.
-    pub(super) const MODELS: [(&str, &str); 3] =
-        [("accurate", "nli-large"), ("fast", "nli-small"), ("halldetect", "nli-large-base")];
+    const ALL: [Self; 3] = [Self::Accurate, Self::Fast, Self::Halldetect];
+
+    /// Its own.
+    pub fn model(self) -> &'static str {
+        ["nli-large", "nli-small", "nli-large-base"][self as usize]
+    }
 
     pub fn using(model: &str) -> Option<&'static str> {
-        Self::MODELS.iter().find(|(_, own)| *own == model).map(|&(detector, _)| detector)
+        Self::ALL.into_iter().find(|detector| detector.model() == model).map(name_of)
     }
+
+    pub fn named(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|&detector| name_of(detector).eq_ignore_ascii_case(name)).ok_or_else(|| {
+            ErrorKind::InvalidInput
+                .error(format!("there is no detector \"{name:.200}\""))
+                .with_hint("The detectors are accurate, fast and halldetect.")
+        })
+    }
+}
+
+pub fn name_of<T: GucEnum>(value: T) -> &'static str {
+    // SAFETY: the derived table has an entry for each value, in their order, with a static name.
+    let name = unsafe { CStr::from_ptr((*T::CONFIG_ENUM_ENTRY.add(value.to_ordinal() as usize)).name) };
+    name.to_str().expect("the names are ASCII")
 }
 
 #[derive(PostgresGucEnum, Clone, Copy, PartialEq, Eq)]
@@ -115,11 +133,6 @@ impl<T: GucEnum> Choice<T> {
         let is_set = || unsafe { (*pg_sys::find_option(self.name.as_ptr(), false, false, pg_sys::PGERROR as i32)).source } != pg_sys::GucSource::PGC_S_DEFAULT;
         if PRESET.get() == Preset::Paper && !is_set() { self.paper } else { self.setting.get() }
     }
-
-    fn value_name(&self) -> *const c_char {
-        // SAFETY: the derived table has an entry for each value, in their order, with a static name.
-        unsafe { (*T::CONFIG_ENUM_ENTRY.add(self.get().to_ordinal() as usize)).name }
-    }
 }
 
 macro_rules! choices {
@@ -132,9 +145,9 @@ macro_rules! choices {
             $({
                 #[pg_guard]
                 unsafe extern "C-unwind" fn show() -> *const c_char {
-                    $setting.value_name()
+                    name_of($setting.get()).as_ptr().cast()
                 }
-                // SAFETY: the hook is guarded, and gives a static C string.
+                // SAFETY: the hook is guarded, and gives a static name that a NUL follows.
                 unsafe { GucRegistry::define_enum_guc_with_hooks($name, $summary, c"", &$setting.setting, GucContext::Userset, plain, None, None, Some(show)) };
             })*
         }

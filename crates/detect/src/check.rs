@@ -4,10 +4,14 @@ use crate::{
     Claim, Finding, Pause, Report, Source, Verdict, claims,
     claims::Reading,
     limits,
-    source::{Index, Look, Premise, Units, chunk_library, respelled},
+    source::{LastSource, Look, Premise, Prepared, respelled},
 };
 use grounded_models::{Entail, Entailment, Overflow, Pair, Result, generation::Generate};
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    ops::Range,
+    sync::Arc,
+};
 
 /// Rows are checked in groups of at most this many, with sources of about this size, to bound memory.
 const GROUP_ROWS: usize = 64;
@@ -25,6 +29,7 @@ pub enum Method {
     ChunkLibrary,
 }
 
+#[derive(Clone)]
 pub struct Row<'a> {
     pub source: Source<'a>,
     pub response: &'a str,
@@ -39,12 +44,8 @@ pub struct Checker<'a> {
     pub threshold: f64,
     /// Whether the model judges other languages than English.
     pub multilingual: bool,
+    pub last_source: &'a mut LastSource,
     pub pause: Pause<'a>,
-}
-
-enum Prepared {
-    Index(Index),
-    Chunks(Vec<Premise>),
 }
 
 #[derive(Clone)]
@@ -56,15 +57,25 @@ struct Judgement {
 }
 
 /// One claim of one row, and the best judgement of it so far.
-struct Case<'a> {
+struct Case {
     claim: Claim,
-    source: &'a Prepared,
+    source: Arc<Prepared>,
     /// The case of the claim that this one's reading repeats.
     leans_on: Option<usize>,
     best: Option<Judgement>,
+    /// Whether it is among those that are being judged.
+    is_due: bool,
 }
 
-impl Case<'_> {
+impl Case {
+    /// Cheap, and higher for claims that are likelier to fail.
+    fn suspicion(&self) -> f32 {
+        match (&*self.source, self.claim.readings.first().and_then(|reading| reading.parts().next())) {
+            (Prepared::Index(index), Some(statement)) => index.novelty(&statement),
+            _ => 0.0,
+        }
+    }
+
     fn in_doubt(&self) -> bool {
         self.best.as_ref().is_some_and(|best| best.support < DOUBT)
     }
@@ -72,7 +83,23 @@ impl Case<'_> {
 
 impl Checker<'_> {
     /// Calls `emit` with each row's report, in order.
-    pub fn check(&mut self, mut rows: &[Row], emit: &mut dyn FnMut(Report)) -> Result<()> {
+    pub fn check(&mut self, rows: &[Row], emit: &mut dyn FnMut(Report)) -> Result<()> {
+        self.in_groups(rows, Self::judge_all, emit)
+    }
+
+    /// The same scores as in those reports, sooner: a row is left at its first failing claim.
+    pub fn fedscores(&mut self, rows: &[Row]) -> Result<Vec<Option<f64>>> {
+        let mut scores = Vec::new();
+        self.in_groups(rows, Self::judge_until_failure, &mut |report| scores.push(report.fedscore()))?;
+        Ok(scores)
+    }
+
+    fn in_groups(
+        &mut self,
+        mut rows: &[Row],
+        judge: fn(&mut Self, &mut [Case], &[Range<usize>]) -> Result<()>,
+        emit: &mut dyn FnMut(Report),
+    ) -> Result<()> {
         for row in rows {
             limits::SOURCE.admit(row.source.bytes())?;
             claims::admit(row.response, row.question)?;
@@ -84,61 +111,80 @@ impl Checker<'_> {
                 bytes <= GROUP_BYTES
             });
             let (group, later) = rows.split_at(fitting.count().max(1));
-            self.check_group(group, emit)?;
+            let (mut cases, by_row) = self.cases(group)?;
+            judge(self, &mut cases, &by_row)?;
+            let mut findings = cases.into_iter().map(|case| self.finding(case));
+            for row in by_row {
+                emit(Report { findings: findings.by_ref().take(row.len()).collect(), threshold: self.threshold });
+            }
             rows = later;
         }
         Ok(())
     }
 
-    fn check_group(&mut self, rows: &[Row], emit: &mut dyn FnMut(Report)) -> Result<()> {
-        let mut sources = HashMap::new();
+    /// With the range of each row's.
+    fn cases(&mut self, rows: &[Row]) -> Result<(Vec<Case>, Vec<Range<usize>>)> {
+        let (mut sources, mut cases, mut by_row) = (HashMap::new(), Vec::new(), Vec::new());
         for row in rows {
-            if !sources.contains_key(&row.source) {
-                sources.insert(&row.source, self.prepare(&row.source)?);
-            }
-        }
-        let (mut cases, mut counts) = (Vec::new(), Vec::new());
-        for row in rows {
-            let (first, source) = (cases.len(), &sources[&row.source]);
-            for claim in claims::extract(row.response, row.question, self.extractor.as_deref_mut(), self.pause)? {
+            let first = cases.len();
+            let claims = claims::extract(row.response, row.question, self.extractor.as_deref_mut(), self.pause)?;
+            let source = match sources.entry(&row.source) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.last_source.prepare(&row.source, self.method, self.pause)?),
+            };
+            for claim in claims {
                 let leans_on = claim.alone.as_ref().map(|(other, _)| first + other);
-                cases.push(Case { claim, source, leans_on, best: None });
+                cases.push(Case { claim, source: source.clone(), leans_on, best: None, is_due: true });
             }
-            counts.push(cases.len() - first);
+            by_row.push(first..cases.len());
         }
+        Ok((cases, by_row))
+    }
 
+    fn judge_all(&mut self, cases: &mut [Case], _by_row: &[Range<usize>]) -> Result<()> {
+        self.judge_due(cases)?;
+        // A claim is not to blame for a false one that it was read with. The response fails either way.
+        let failed: Vec<bool> = cases.iter().map(|case| self.verdict(case).fails()).collect();
+        self.attempt(cases, Look::First, |case, own| {
+            let (_, alone) = case.claim.alone.as_ref()?;
+            (failed[own] && failed[case.leans_on?]).then_some(alone)
+        })
+    }
+
+    fn judge_until_failure(&mut self, cases: &mut [Case], by_row: &[Range<usize>]) -> Result<()> {
+        let suspicions: Vec<f32> = cases.iter().inspect(|_| (self.pause)()).map(Case::suspicion).collect();
+        let in_order = |row: &Range<usize>| {
+            let mut order: Vec<usize> = row.clone().collect();
+            order.sort_by(|&one, &other| suspicions[other].total_cmp(&suspicions[one]));
+            order
+        };
+        let (mut open, mut done): (Vec<_>, _) = (by_row.iter().map(in_order).collect(), 0);
+        while !open.is_empty() {
+            // Waves grow, so that a long response needs few of them.
+            let wave = (1 + done / 4).max(self.model.parallel_pairs() / open.len());
+            cases.iter_mut().for_each(|case| case.is_due = false);
+            open.iter().flat_map(|row| row.iter().skip(done).take(wave)).for_each(|&case| cases[case].is_due = true);
+            self.judge_due(cases)?;
+            done += wave;
+            open.retain(|row| row.len() > done && !row.iter().any(|&case| self.verdict(&cases[case]).fails()));
+        }
+        Ok(())
+    }
+
+    fn judge_due(&mut self, cases: &mut [Case]) -> Result<()> {
         let multilingual = self.multilingual;
-        self.attempt(&mut cases, Look::First, |case, _| {
+        self.attempt(cases, Look::First, |case, _| {
             case.claim.readings.first().filter(|_| multilingual || case.claim.english)
         })?;
         if self.method == Method::SelectedEvidence {
-            self.attempt(&mut cases, Look::First, |case, _| case.claim.readings.get(1).filter(|_| case.in_doubt()))?;
-            self.attempt(&mut cases, Look::Wider, |case, _| {
+            self.attempt(cases, Look::First, |case, _| case.claim.readings.get(1).filter(|_| case.in_doubt()))?;
+            self.attempt(cases, Look::Wider, |case, _| {
                 // More text can supply what is missing. It does not undo a contradiction.
                 let is_contradicted = case.best.as_ref()?.contradicted;
                 case.claim.readings.first().filter(|_| case.in_doubt() && !is_contradicted)
             })?;
         }
-        // A claim is not to blame for a false one that it was read with. The response fails either way.
-        let failed: Vec<bool> = cases.iter().map(|case| self.verdict(case).fails()).collect();
-        self.attempt(&mut cases, Look::First, |case, own| {
-            let (_, alone) = case.claim.alone.as_ref()?;
-            (failed[own] && failed[case.leans_on?]).then_some(alone)
-        })?;
-
-        let mut findings = cases.into_iter().map(|case| self.finding(case));
-        for count in counts {
-            emit(Report { findings: findings.by_ref().take(count).collect(), threshold: self.threshold });
-        }
         Ok(())
-    }
-
-    fn prepare(&self, source: &Source) -> Result<Prepared> {
-        let units = Units::read(source, self.pause)?;
-        Ok(match self.method {
-            Method::SelectedEvidence => Prepared::Index(Index::new(units, self.pause)),
-            Method::ChunkLibrary => Prepared::Chunks(chunk_library(&units)),
-        })
     }
 
     /// Judges the reading that `choose` gives for a case, and keeps the result if it is the best so far.
@@ -149,12 +195,13 @@ impl Checker<'_> {
         choose: impl for<'c> Fn(&'c Case, usize) -> Option<&'c Reading>,
     ) -> Result<()> {
         let mut weakest_part: HashMap<usize, Judgement> = HashMap::new();
-        let chosen = cases.iter().enumerate().filter_map(|(number, case)| Some((number, choose(case, number)?)));
+        let due = cases.iter().enumerate().filter(|(_, case)| case.is_due);
+        let chosen = due.filter_map(|(number, case)| Some((number, choose(case, number)?)));
         let mut parts = chosen.flat_map(|(number, reading)| reading.parts().map(move |part| (number, part))).peekable();
         while parts.peek().is_some() {
             let (mut batch, mut pairs) = (Vec::new(), 0);
             while let Some((number, mut statement)) = parts.next_if(|_| pairs < PAIRS_PER_CALL) {
-                let premises = match cases[number].source {
+                let premises = match &*cases[number].source {
                     Prepared::Index(index) => {
                         let premise = index.premise(&statement, look, self.pause);
                         statement = respelled(&statement, premise.as_ref().map_or("", |premise| &premise.text));
@@ -187,7 +234,7 @@ impl Checker<'_> {
 
     fn judge(&mut self, batch: Vec<(usize, String, Vec<Premise>)>, cases: &[Case]) -> Result<Vec<(usize, Judgement)>> {
         let mut judgements = Vec::new();
-        let mut pairs: Vec<Pair> = Vec::new();
+        let (mut pairs, mut place_of) = (Vec::new(), HashMap::new());
         let mut waiting = Vec::new();
         for (number, statement, premises) in batch {
             // A wider look at a short source finds nothing new.
@@ -200,8 +247,8 @@ impl Checker<'_> {
             }
             let place = |premise: &Premise| {
                 let pair = Pair { premise: premise.text.clone(), claim: statement.clone() };
-                pairs.iter().position(|other| *other == pair).unwrap_or_else(|| {
-                    pairs.push(pair);
+                *place_of.entry(pair).or_insert_with_key(|pair| {
+                    pairs.push(pair.clone());
                     pairs.len() - 1
                 })
             };

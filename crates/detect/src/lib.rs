@@ -3,6 +3,7 @@
 
 mod check;
 mod claims;
+pub mod html;
 mod limits;
 mod score;
 mod source;
@@ -11,7 +12,7 @@ mod text;
 pub use check::{Checker, Method, Row};
 pub use claims::{Claim, claims, extract};
 pub use score::{Finding, Report, Verdict};
-pub use source::{Evidence, Source};
+pub use source::{Evidence, LastSource, Source};
 pub use text::CharPositions;
 
 /// Byte offsets in a text.

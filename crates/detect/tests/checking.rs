@@ -23,12 +23,16 @@ impl<F: Fn(&Pair) -> (f32, f32)> Entail for Scripted<F> {
     }
 }
 
+fn with_checker<T>(model: &mut dyn Entail, method: Method, work: impl FnOnce(&mut Checker) -> Result<T>) -> T {
+    let (last_source, pause) = (&mut Default::default(), &|| {});
+    work(&mut Checker { model, extractor: None, method, threshold: 0.5, multilingual: false, last_source, pause })
+        .unwrap()
+}
+
 fn check(method: Method, source: &str, response: &str, answer: impl Fn(&Pair) -> (f32, f32)) -> (Report, Vec<Pair>) {
     let (mut model, mut report) = (Scripted { answer, asked: Vec::new() }, None);
     let row = Row { source: Source { passages: vec![source] }, response, question: None };
-    let mut checker =
-        Checker { model: &mut model, extractor: None, method, threshold: 0.5, multilingual: false, pause: &|| {} };
-    checker.check(&[row], &mut |made| report = Some(made)).unwrap();
+    with_checker(&mut model, method, |checker| checker.check(&[row], &mut |made| report = Some(made)));
     (report.unwrap(), model.asked)
 }
 
@@ -101,8 +105,10 @@ fn random_text_never_panics_and_positions_cut_out_the_claim() {
         let mut model =
             Scripted { answer: |pair: &Pair| ((pair.claim.len() % 5) as f32 / 4.0, 0.0), asked: Vec::new() };
         let method = if round % 4 == 0 { Method::ChunkLibrary } else { Method::SelectedEvidence };
-        let row = Row { source: Source { passages: vec![&source] }, response: &response, question: Some(&question) };
+        let rows = [Row { source: Source { passages: vec![&source] }, response: &response, question: Some(&question) }];
+        let early = with_checker(&mut model, method, |checker| checker.fedscores(&rows));
         let mut verify = |report: Report| {
+            assert_eq!([report.fedscore()], *early, "{response:?}");
             assert!(report.fedscore().iter().chain(&report.risk()).all(|score| (0.0..=1.0).contains(score)));
             for finding in report.findings {
                 let (first, last) = CharPositions::new(&response).of(&finding.claim.span);
@@ -111,8 +117,16 @@ fn random_text_never_panics_and_positions_cut_out_the_claim() {
                 assert!(finding.evidence.is_none_or(|evidence| source.get(evidence.span).is_some()), "{source:?}");
             }
         };
-        Checker { model: &mut model, extractor: None, method, threshold: 0.5, multilingual: false, pause: &|| {} }
-            .check(&[row], &mut verify)
-            .unwrap();
+        with_checker(&mut model, method, |checker| checker.check(&rows, &mut verify));
     }
+}
+
+#[test]
+fn a_fedscore_starts_with_the_likeliest_failure_and_stops_there() {
+    let source = Source { passages: vec!["Tea is hot. Cake is sweet. Soup is salty."] };
+    let row = Row { source, response: "Tea is hot. Cake is sweet. Dragons brew the coffee.", question: None };
+    let mut model =
+        Scripted { answer: |pair: &Pair| (f32::from(!pair.claim.contains("Dragons")), 0.0), asked: Vec::new() };
+    assert_eq!(with_checker(&mut model, Method::SelectedEvidence, |checker| checker.fedscores(&[row])), [Some(1.0)]);
+    assert!(model.asked.iter().all(|pair| pair.claim.contains("Dragons")), "{:?}", model.asked);
 }

@@ -1,6 +1,9 @@
 //! Opens an installed model, after checking that its files are the ones that were installed.
 
-use crate::{GGUF_FILE, Runtime, generator::Generator, model::Model};
+use crate::{
+    Device, GGUF_FILE, GRAPH_FILE, HALF_GRAPH_FILE, HALF_WEIGHTS_FILE, Runtime, WEIGHTS_FILE, generator::Generator,
+    model::Model,
+};
 use grounded_models::{
     Error, ErrorKind, Result,
     store::{self, Checksum, Manifest, Store, Task},
@@ -16,8 +19,11 @@ pub enum Loaded {
 impl Loaded {
     pub(crate) fn open(runtime: &Runtime, folder: &Path, manifest: &Manifest) -> Result<Self> {
         Ok(match manifest.task {
-            Task::Generate => Self::Generator(Generator::open(&folder.join(GGUF_FILE), runtime.threads)?.into()),
-            _ => Self::Encoder(Model::open(runtime, folder, manifest)?.into()),
+            Task::Generate => Self::Generator(Generator::open(&folder.join(GGUF_FILE), runtime)?.into()),
+            _ => {
+                let graph = if uses_half(runtime, manifest)? { HALF_GRAPH_FILE } else { GRAPH_FILE };
+                Self::Encoder(Model::open(runtime, folder, graph, manifest)?.into())
+            }
         })
     }
 
@@ -38,7 +44,9 @@ pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, L
         let manifest = store.manifest(name)?;
         let folder = store.files(name, &manifest);
         // Damaged weights would give wrong scores without any error, so every load checks them.
-        let (check, open) = (|| verify(&folder, &manifest), || Loaded::open(runtime, &folder, &manifest));
+        let unused = if uses_half(runtime, &manifest)? { WEIGHTS_FILE } else { HALF_WEIGHTS_FILE };
+        let (check, open) =
+            (|| verify(&folder, &manifest, |file| file != unused), || Loaded::open(runtime, &folder, &manifest));
         let opened = match manifest.task {
             // llama.cpp aborts on some damage, so it must not see the file first.
             Task::Generate => check().and_then(|()| open()),
@@ -59,8 +67,12 @@ pub fn load(store: &Store, runtime: &Runtime, name: &str) -> Result<(Manifest, L
     }
 }
 
-pub(crate) fn verify(folder: &Path, manifest: &Manifest) -> Result<()> {
-    for (file, expected) in &manifest.files {
+fn uses_half(runtime: &Runtime, manifest: &Manifest) -> Result<bool> {
+    Ok(manifest.files.contains_key(HALF_GRAPH_FILE) && runtime.device()? == Device::Cuda)
+}
+
+pub(crate) fn verify(folder: &Path, manifest: &Manifest, matters: impl Fn(&str) -> bool) -> Result<()> {
+    for (file, expected) in manifest.files.iter().filter(|(file, _)| matters(file)) {
         if checksum(&folder.join(file))? != *expected {
             return Err(ErrorKind::ModelCorrupt.error(format!("{file} does not match its checksum")));
         }

@@ -1,12 +1,12 @@
 use clap::{Args, Parser};
-use grounded_engine::{Runtime, pull, serve};
+use grounded_engine::{Device, Runtime, pull, serve};
 use grounded_models::{
     ErrorKind, Result,
     store::Store,
     wire::{PROTOCOL, Progress, Pull},
 };
 use indicatif::{ProgressBar, ProgressStyle};
-use std::{fs, path::PathBuf, process::ExitCode};
+use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
 
 /// Imports and runs the models of the grounded extension for PostgreSQL.
 #[derive(Parser)]
@@ -26,13 +26,24 @@ enum Command {
         #[command(flatten)]
         places: Places,
     },
-    /// Answers a backend on standard input and output. The extension runs this.
+    /// Answers the backend whose socket is standard input, or all that connect to `listen`. The extension runs this.
     #[command(hide = true)]
     Serve {
         #[arg(long)]
         protocol: u32,
         #[arg(long)]
         threads: usize,
+        #[arg(long, value_parser = ["auto", "cpu", "cuda"])]
+        device: String,
+        #[arg(long)]
+        folder: PathBuf,
+        #[arg(long)]
+        idle_seconds: u64,
+        #[arg(long, requires = "server")]
+        listen: Option<PathBuf>,
+        /// The postmaster's process id.
+        #[arg(long)]
+        server: Option<i32>,
         #[command(flatten)]
         places: Places,
     },
@@ -49,8 +60,8 @@ struct Places {
 }
 
 impl Places {
-    fn open(self, threads: usize) -> (Store, Runtime) {
-        (Store { root: self.model_dir }, Runtime::new(self.onnxruntime, threads))
+    fn open(self, threads: usize, device: Option<Device>) -> (Store, Runtime) {
+        (Store { root: self.model_dir }, Runtime::new(self.onnxruntime, threads, device))
     }
 }
 
@@ -71,13 +82,15 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Serve { protocol: PROTOCOL, threads, places } => {
-            let (store, runtime) = places.open(threads);
-            serve::serve(store, runtime)
+        Command::Serve { protocol: PROTOCOL, threads, device, folder, idle_seconds, listen, server, places } => {
+            let device = [Device::Cpu, Device::Cuda].into_iter().find(|known| known.name() == device);
+            let (store, runtime) = places.open(threads, device);
+            let idle_time = Duration::from_secs(idle_seconds);
+            serve::serve(store, runtime, serve::Options { folder, idle_time, listen: listen.zip(server) })
         }
         Command::Serve { .. } => Err(ErrorKind::Engine.error("the extension and the engine are of different versions")),
         Command::Pull { names, source, multilingual, places } => {
-            let (store, runtime) = places.open(0);
+            let (store, runtime) = places.open(0, Some(Device::Cpu));
             let source = source.map(|given| fs::canonicalize(&given).map_or(given, |path| path.display().to_string()));
             let pulls: Vec<_> =
                 names.into_iter().map(|name| Pull { name, source: source.clone(), multilingual }).collect();

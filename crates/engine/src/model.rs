@@ -1,7 +1,7 @@
 //! Runs a model on token sequences, in batches of similar length.
 
 use crate::{
-    GRAPH_FILE, Runtime, TOKENIZER_FILE,
+    Device, Runtime, TOKENIZER_FILE,
     encoding::{Encoder, Sequence},
 };
 use grounded_models::{
@@ -11,24 +11,38 @@ use grounded_models::{
 use ort::{session::Session, value::Tensor};
 use std::{path::Path, thread};
 
-/// Tokens in a batch, padding included. On a CPU, larger batches fall out of the cache.
-const BATCH_TOKENS: usize = 768;
-/// Starting another batch costs about as much as this many tokens of padding.
-const MAX_PADDING_TOKENS: usize = 32;
+/// How much a device is given at once.
+pub(crate) struct Batching {
+    /// Padding included.
+    tokens: usize,
+    /// Starting another batch costs about as much as this many tokens of padding.
+    max_padding: usize,
+    /// After so many, other backends get their turn.
+    pub pairs_per_round: usize,
+    pub parallel_pairs: usize,
+}
+
+/// Larger batches fall out of the cache.
+const ON_CPU: Batching = Batching { tokens: 384, max_padding: 8, pairs_per_round: 6, parallel_pairs: 1 };
+const ON_GPU: Batching = Batching { tokens: 16_384, max_padding: 128, pairs_per_round: 1024, parallel_pairs: 32 };
 
 pub struct Model {
     session: Session,
+    device: Device,
+    pub(crate) batching: &'static Batching,
     pub(crate) encoder: Encoder,
     pub(crate) labels: Vec<Label>,
 }
 
 impl Model {
-    pub(crate) fn open(runtime: &Runtime, folder: &Path, manifest: &Manifest) -> Result<Self> {
+    pub fn open(runtime: &Runtime, folder: &Path, graph: &str, manifest: &Manifest) -> Result<Self> {
+        let device = runtime.device()?;
+        let batching = if device == Device::Cuda { &ON_GPU } else { &ON_CPU };
         thread::scope(|scope| {
             let encoder = scope.spawn(|| Encoder::open(&folder.join(TOKENIZER_FILE), manifest.max_tokens));
-            let session = runtime.session(&folder.join(GRAPH_FILE));
+            let session = runtime.session(&folder.join(graph));
             let encoder = encoder.join().unwrap_or_else(|_| Err(failed("its tokenizer is invalid")));
-            Ok(Self { session: session?, encoder: encoder?, labels: manifest.labels.clone() })
+            Ok(Self { session: session?, device, batching, encoder: encoder?, labels: manifest.labels.clone() })
         })
     }
 
@@ -39,7 +53,8 @@ impl Model {
         let mut results = vec![None; sequences.len()];
         let mut rest = &order[..];
         while !rest.is_empty() {
-            let (batch, later) = rest.split_at(batch_size(rest.iter().map(|&index| sequences[index].ids.len())));
+            let (batch, later) =
+                rest.split_at(self.batching.size(rest.iter().map(|&index| sequences[index].ids.len())));
             let batch_results = self.run(&batch.iter().map(|&index| sequences[index]).collect::<Vec<_>>())?;
             for (&index, result) in batch.iter().zip(batch_results) {
                 results[index] = Some(result);
@@ -67,7 +82,7 @@ impl Model {
         if !inputs.iter().any(|(name, _)| name == "attention_mask") {
             return Err(failed("it has no input \"attention_mask\""));
         }
-        let outputs = self.session.run(inputs).map_err(failed)?;
+        let outputs = self.session.run(inputs).map_err(|cause| self.device.explain(failed(cause)))?;
         let (shape, values) = outputs[0].try_extract_tensor::<f32>().map_err(failed)?;
         let (tokens, size) = match shape[..] {
             [_, size] => (1, size as usize),
@@ -85,13 +100,27 @@ impl Model {
     }
 }
 
-/// How many of the sequences with these falling lengths go into the next batch.
-fn batch_size(mut lengths: impl Iterator<Item = usize>) -> usize {
-    let width = lengths.next().unwrap_or(1);
-    let others = lengths.take((BATCH_TOKENS / width).saturating_sub(1));
-    1 + others.take_while(|length| width - length <= MAX_PADDING_TOKENS).count()
+impl Batching {
+    /// How many of the sequences with these falling lengths go into the next batch.
+    fn size(&self, mut lengths: impl Iterator<Item = usize>) -> usize {
+        let width = lengths.next().unwrap_or(1);
+        let others = lengths.take((self.tokens / width).saturating_sub(1));
+        1 + others.take_while(|length| width - length <= self.max_padding).count()
+    }
 }
 
 pub(crate) fn failed(cause: impl std::fmt::Display) -> Error {
     ErrorKind::Engine.error(format!("could not run the model: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_keeps_to_its_tokens_and_its_padding() {
+        assert_eq!(ON_GPU.size([512; 100].into_iter()), 32);
+        assert_eq!(ON_GPU.size([200, 150, 72, 71].into_iter()), 3);
+        assert_eq!(ON_CPU.size([512, 512].into_iter()), 1);
+    }
 }

@@ -1,54 +1,116 @@
-//! ONNX Runtime: loading the library, and how sessions are set up.
+//! ONNX Runtime: loading the library, choosing the device, and how sessions are set up.
 
-use grounded_models::{Error, ErrorKind, Result};
-use ort::{environment::Environment, logging::LogLevel, session::Session};
+use crate::{import, operators};
+use grounded_models::{Error, ErrorKind, Result, launch};
+use ort::{
+    environment::Environment,
+    ep::{ArenaExtendStrategy, CUDA},
+    logging::LogLevel,
+    session::{Session, builder::SessionBuilder},
+};
 use std::{
     fmt::Display,
     path::{Path, PathBuf},
     sync::OnceLock,
-    thread,
 };
-
-/// Past this, more threads gain little on sentence-sized inputs and starve other connections.
-const MAX_DEFAULT_THREADS: usize = 8;
 
 /// ONNX Runtime allows a process one environment, ever.
 static ENVIRONMENT: OnceLock<Result<Environment>> = OnceLock::new();
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Device {
+    Cpu,
+    Cuda,
+}
+
+impl Device {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+        }
+    }
+
+    /// A GPU's refusal is no sign of a damaged model, and its lack of memory has remedies of its own.
+    pub(crate) fn explain(self, error: Error) -> Error {
+        let text = error.message.to_lowercase();
+        match self {
+            Self::Cpu => error,
+            Self::Cuda if ["out of memory", "to allocate", "alloc_failed"].iter().any(|sign| text.contains(sign)) => {
+                ErrorKind::OutOfMemory
+                    .error(format!("the GPU is out of memory: {:.300}", error.message))
+                    .with_hint("Free some, set grounded.engine to shared, or set grounded.device to cpu.")
+            }
+            Self::Cuda if error.kind == ErrorKind::ModelCorrupt => Error { kind: ErrorKind::Engine, ..error },
+            Self::Cuda => error,
+        }
+    }
+}
+
 pub struct Runtime {
     library: PathBuf,
     pub(crate) threads: usize,
+    /// None leaves the choice to us.
+    wanted: Option<Device>,
+    /// Whether a session runs on CUDA, or why not.
+    cuda: OnceLock<std::result::Result<(), String>>,
 }
 
 impl Runtime {
     /// With `threads` 0, the count follows the cores.
-    pub fn new(library: PathBuf, threads: usize) -> Self {
-        let threads = match threads {
-            0 => thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_THREADS)),
-            _ => threads,
-        };
-        Self { library, threads }
+    pub fn new(library: PathBuf, threads: usize, wanted: Option<Device>) -> Self {
+        Self { library, threads: launch::threads(threads), wanted, cuda: OnceLock::new() }
     }
 
-    /// The device that sessions run on, or why there can be none.
-    pub(crate) fn device(&self) -> Result<&'static str> {
-        self.environment().map(|_| "cpu")
+    /// The device that encoders run on, or why there can be none.
+    pub fn device(&self) -> Result<Device> {
+        let environment = self.environment()?;
+        // A provider is accepted long before it first touches the GPU, so this runs a model.
+        let probe = || self.builder(environment, Device::Cuda)?.commit_from_memory(&import::smallest_graph());
+        self.choose(|| self.cuda.get_or_init(|| probe().map(drop).map_err(|cause| format!("{cause:.300}"))).clone())
+    }
+
+    /// Why `auto` chose the CPU.
+    pub(crate) fn why_not_cuda(&self) -> Option<&str> {
+        self.cuda.get()?.as_ref().err().map(|cause| cause.trim())
+    }
+
+    pub(crate) fn choose(&self, cuda: impl FnOnce() -> std::result::Result<(), String>) -> Result<Device> {
+        if self.wanted == Some(Device::Cpu) {
+            return Ok(Device::Cpu);
+        }
+        match cuda() {
+            Ok(()) => Ok(Device::Cuda),
+            Err(_) if self.wanted.is_none() => Ok(Device::Cpu),
+            Err(cause) => Err(ErrorKind::Engine
+                .error(format!("CUDA is not available: {}", cause.trim()))
+                .with_hint("Install the CUDA builds that docs/gpu.md names, or set grounded.device to auto.")),
+        }
     }
 
     pub(crate) fn session(&self, graph: &Path) -> Result<Session> {
-        let environment = self.environment()?;
-        let open = || -> ort::Result<Session> {
-            Session::builder(environment)?
-                .with_intra_threads(self.threads)?
-                // Packing would copy the mapped weights into each engine's private memory.
-                .with_prepacking(false)?
-                // Patterns are kept per input shape, and nearly every batch has a new one.
-                .with_memory_pattern(false)?
-                .with_config_entry("session.force_spinning_stop", "1")?
-                .with_log_level(LogLevel::Error)?
-                .commit_from_file(graph)
-        };
-        open().map_err(|cause| ErrorKind::ModelCorrupt.error(format!("ONNX Runtime refused the model: {cause}")))
+        let (environment, device) = (self.environment()?, self.device()?);
+        let open = || self.builder(environment, device)?.commit_from_file(graph);
+        let refused = |cause| ErrorKind::ModelCorrupt.error(format!("ONNX Runtime refused the model: {cause}"));
+        open().map_err(|cause| device.explain(refused(cause)))
+    }
+
+    fn builder(&self, environment: &Environment, device: Device) -> ort::Result<SessionBuilder> {
+        let builder = Session::builder(environment)?
+            .with_intra_threads(self.threads)?
+            // Patterns are kept per input shape, and nearly every batch has a new one.
+            .with_memory_pattern(false)?
+            .with_config_entry("session.force_spinning_stop", "1")?
+            .with_operators(operators::domain(self.threads)?)?
+            .with_log_level(LogLevel::Error)?;
+        Ok(match device {
+            // Packing would copy the mapped weights into each engine's private memory.
+            Device::Cpu => builder.with_prepacking(false)?,
+            Device::Cuda => {
+                let cuda = CUDA::default().with_arena_extend_strategy(ArenaExtendStrategy::SameAsRequested);
+                builder.with_execution_providers([cuda.build().error_on_failure()])?
+            }
+        })
     }
 
     fn environment(&self) -> Result<&'static Environment> {
@@ -62,5 +124,30 @@ impl Runtime {
             builder.with_telemetry(false).build().map_err(|cause| unavailable(&cause))
         };
         ENVIRONMENT.get_or_init(start).as_ref().map_err(Error::clone)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_auto_falls_back() {
+        let chosen = |wanted, is_there: bool| {
+            let cuda = || is_there.then_some(()).ok_or("no driver".into());
+            Runtime::new(PathBuf::new(), 1, wanted).choose(cuda).map_err(|error| error.message)
+        };
+        assert_eq!([chosen(None, true), chosen(None, false)], [Ok(Device::Cuda), Ok(Device::Cpu)]);
+        assert_eq!(chosen(Some(Device::Cpu), true), Ok(Device::Cpu));
+        assert_eq!(chosen(Some(Device::Cuda), false), Err("CUDA is not available: no driver".into()));
+    }
+
+    #[test]
+    fn a_full_gpu_is_not_taken_for_a_corrupt_model() {
+        let kind = |device: Device, text| device.explain(ErrorKind::ModelCorrupt.error(text)).kind;
+        assert_eq!(kind(Device::Cuda, "Failed to allocate memory for requested buffer"), ErrorKind::OutOfMemory);
+        assert_eq!(kind(Device::Cuda, "cudaMalloc failed: out of memory"), ErrorKind::OutOfMemory);
+        assert_eq!(kind(Device::Cuda, "no kernel image"), ErrorKind::Engine);
+        assert_eq!(kind(Device::Cpu, "no kernel image"), ErrorKind::ModelCorrupt);
     }
 }

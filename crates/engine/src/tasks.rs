@@ -29,6 +29,10 @@ impl Entail for Model {
         let mut best_window = |windows: &Vec<Sequence>| results.by_ref().take(windows.len()).max_by(by_support);
         Ok(encoded.iter().filter_map(|parts| parts.iter().filter_map(&mut best_window).min_by(by_support)).collect())
     }
+
+    fn parallel_pairs(&self) -> usize {
+        self.batching.parallel_pairs
+    }
 }
 
 impl Rank for Model {

@@ -10,6 +10,9 @@ pub struct Entry {
     pub adapter: Option<String>,
     #[serde(default)]
     pub task: crate::store::Task,
+    /// Whether it keeps its accuracy with 8 bits on a CPU, and is built for that and for 16 bits on a GPU.
+    #[serde(default)]
+    pub compact: bool,
 }
 
 /// The exact files of a repository that an entry is built from.

@@ -1,9 +1,11 @@
 //! What grounded's logic may ask of a model, and what the extension and the engine both need to
 //! know about models. No ML runtime is linked here.
 
+pub mod cache;
 pub mod catalogue;
 mod error;
 pub mod generation;
+pub mod launch;
 pub mod store;
 pub mod wire;
 
@@ -25,7 +27,7 @@ pub struct Entailment {
 }
 
 /// What to do with a pair that has more tokens than the model reads.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Overflow {
     /// Drop the end of the longer text.
     Cut,
@@ -37,6 +39,11 @@ pub enum Overflow {
 pub trait Entail {
     /// One result for each pair, in order. A result does not depend on the other pairs.
     fn entail(&mut self, pairs: &[Pair], overflow: Overflow) -> Result<Vec<Entailment>>;
+
+    /// How many pairs take about as long as one.
+    fn parallel_pairs(&self) -> usize {
+        1
+    }
 }
 
 /// How a reading of a question fits it, as two logits. 0 is as likely as that no reading fits.

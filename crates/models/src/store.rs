@@ -36,6 +36,16 @@ pub struct Manifest {
     pub files: BTreeMap<String, Checksum>,
 }
 
+impl Manifest {
+    pub fn require(&self, name: &str, task: Task) -> Result<()> {
+        let (has, wanted) = (self.task.purpose(), task.purpose());
+        match self.task == task {
+            true => Ok(()),
+            false => Err(ErrorKind::InvalidInput.error(format!("model \"{name}\" is for {has}, not for {wanted}"))),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Label {
@@ -55,7 +65,7 @@ pub enum Task {
 }
 
 impl Task {
-    pub fn purpose(self) -> &'static str {
+    fn purpose(self) -> &'static str {
         match self {
             Self::Entail => "checking claims",
             Self::Rank => "ranking readings",

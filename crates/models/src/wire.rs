@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};
 
 /// Changes with any type here. A backend may run an older library than the engine on disk.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;
 const MAX_FRAME_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -24,6 +24,16 @@ pub enum Request {
     Pull(Pull),
     Drop { model: String },
     Status,
+}
+
+impl Request {
+    pub fn changes_models(&self) -> bool {
+        matches!(self, Self::Pull(_) | Self::Drop { .. })
+    }
+
+    pub fn runs_a_model(&self) -> bool {
+        !self.changes_models() && !matches!(self, Self::Status)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,7 +54,10 @@ pub enum Reply {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Answer {
-    Entailments(Vec<Entailment>),
+    Entailments {
+        results: Vec<Entailment>,
+        parallel_pairs: usize,
+    },
     Fits(Vec<Fit>),
     Embeddings(Vec<Vec<f32>>),
     Written(Written),
@@ -58,6 +71,8 @@ pub enum Answer {
 pub struct Status {
     pub pid: u32,
     pub device: String,
+    pub why_not_cuda: Option<String>,
+    pub generator_device: Result<String>,
     pub threads: usize,
     pub loaded: Vec<String>,
     /// The installed models whose files fail their checksums.

@@ -129,7 +129,7 @@ impl OpenGraph {
         let (graph, value) = (self.reader.graph(), std::cell::OnceCell::new());
         let node = |id| Some(rows::node_text(&graph.term(id)));
         let value = || value.get_or_init(|| Object::of(&graph.term(object)));
-        let label = |id| Some(self.labels.label(id).replace('\0', "\u{fffd}"));
+        let label = |id| Some(crate::pg::storable(self.labels.label(id)));
         COLUMNS.map(|column| match column {
             _ if mask >> column as i32 & 1 == 0 => None,
             Column::Graph => Some(self.reader.entry.name.clone()),

@@ -3,11 +3,12 @@
 mod choice;
 mod chunks;
 mod numbers;
+mod prepared;
 mod search;
 mod terms;
 
-pub use chunks::chunk_library;
 pub use numbers::respelled;
+pub use prepared::{LastSource, Prepared};
 pub use search::{Index, Look};
 
 use crate::{

@@ -64,6 +64,12 @@ impl Index {
         choice.premise()
     }
 
+    /// About the share of a claim's terms that the source lacks.
+    pub fn novelty(&self, claim: &str) -> f32 {
+        let all = terms(claim).len();
+        (all - self.query(claim).postings.len()) as f32 / (all + 2) as f32
+    }
+
     fn query(&self, claim: &str) -> Query<'_> {
         let postings_of = |term: Term| {
             let shard = &self.shards[term as usize % SHARDS];

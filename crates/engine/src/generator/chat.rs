@@ -53,6 +53,13 @@ impl Chat {
         })
     }
 
+    /// How many of a prompt's tokens are its instructions and examples, which the next prompt is likely to share.
+    pub fn opening(&self, model: &LlamaModel, prompt: &Prompt, tokens: &[LlamaToken]) -> Result<usize> {
+        let (instructions, examples) = (prompt.instructions.clone(), prompt.examples.clone());
+        let bare = self.tokens(model, &messages(&Prompt { instructions, examples, ..Prompt::default() }, 0))?;
+        Ok(iter::zip(&bare, tokens).take_while(|(one, other)| one == other).count())
+    }
+
     /// The texts are the user's and the assistant's in turn. Some templates refuse a system message.
     fn tokens(&self, model: &LlamaModel, texts: &[String]) -> Result<Vec<LlamaToken>> {
         let roles = ["user", "assistant"].into_iter().cycle().take(texts.len());

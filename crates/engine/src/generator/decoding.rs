@@ -8,14 +8,28 @@ use llama_cpp_2::{
     model::LlamaModel,
     token::LlamaToken,
 };
-use std::{iter, num::NonZeroU32};
+use std::{
+    iter,
+    num::NonZeroU32,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
-/// A token's logits differ a little with the batch that it is in. So a prompt is always cut at the same places, and
-/// only whole blocks are reused: then no earlier call can change a reply.
-const BLOCK_TOKENS: usize = 64;
+/// Smaller blocks are read more slowly, and larger ones are seldom reused.
+const BLOCK_TOKENS: usize = 256;
+/// A shorter opening is not worth a block of its own.
+const MIN_OPENING_TOKENS: usize = 48;
 /// Of one batch of choices.
 const BATCH_TOKENS: usize = 512;
 const BATCH_CHOICES: usize = 63;
+
+pub type Blocks = Vec<Vec<LlamaToken>>;
+
+/// A token's logits differ a little with the batch that it is in. So a prompt is always cut at the same places, and
+/// only whole blocks are reused: then no earlier call can change a reply.
+pub fn blocks(prompt: &[LlamaToken], opening: usize) -> Blocks {
+    let (opening, rest) = prompt.split_at(if opening < MIN_OPENING_TOKENS { 0 } else { opening });
+    opening.chunks(BLOCK_TOKENS).chain(rest.chunks(BLOCK_TOKENS)).map(Vec::from).collect()
+}
 
 pub fn options(max_tokens: usize, threads: usize) -> LlamaContextParams {
     LlamaContextParams::default()
@@ -34,6 +48,7 @@ pub struct Decoder<'a, 'm> {
     context: &'a mut LlamaContext<'m>,
     model: &'a LlamaModel,
     batch: LlamaBatch<'static>,
+    is_cancelled: &'a AtomicBool,
     pub position: usize,
     pub reused: usize,
 }
@@ -42,23 +57,29 @@ impl<'a, 'm> Decoder<'a, 'm> {
     pub fn after(
         model: &'a LlamaModel,
         context: &'a mut LlamaContext<'m>,
-        prompt: &[LlamaToken],
-        cached: &[LlamaToken],
+        (prompt, cached): (&Blocks, &Blocks),
+        is_cancelled: &'a AtomicBool,
     ) -> Result<Self> {
-        // The last token is read again, for its logits.
-        let shared = iter::zip(prompt, cached)
-            .take_while(|(one, other)| one == other)
-            .count()
-            .min(prompt.len().saturating_sub(1));
-        let mut reused = shared - shared % BLOCK_TOKENS;
+        // The last block is read again, for its logits.
+        let shared = iter::zip(prompt, cached).take_while(|(one, other)| one == other).count();
+        let mut kept = shared.min(prompt.len().saturating_sub(1));
+        let mut reused = prompt[..kept].iter().map(Vec::len).sum();
         // A recurrent model cannot go back.
         if reused == 0 || !context.clear_kv_cache_seq(Some(0), Some(reused as u32), None).map_err(failed)? {
             context.clear_kv_cache_seq(None, None, None).map_err(failed)?;
-            reused = 0;
+            (kept, reused) = (0, 0);
         }
-        let mut this = Self { context, model, batch: LlamaBatch::new(BATCH_TOKENS, 1), position: reused, reused };
-        prompt[reused..].chunks(BLOCK_TOKENS).try_for_each(|block| this.push(block))?;
+        let batch = LlamaBatch::new(BATCH_TOKENS, 1);
+        let mut this = Self { context, model, batch, is_cancelled, position: reused, reused };
+        prompt[kept..].iter().try_for_each(|block| this.push(block))?;
         Ok(this)
+    }
+
+    fn decode(&mut self) -> Result<()> {
+        match self.is_cancelled.load(Relaxed) {
+            true => Err(failed("it was cancelled")),
+            false => self.context.decode(&mut self.batch).map_err(failed),
+        }
     }
 
     pub fn model(&self) -> &'a LlamaModel {
@@ -71,7 +92,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
             self.batch.add(token, (self.position + at) as i32, &[0], at + 1 == tokens.len()).map_err(failed)?;
         }
         self.position += tokens.len();
-        self.context.decode(&mut self.batch).map_err(failed)
+        self.decode()
     }
 
     /// For the token after the last one pushed.
@@ -104,7 +125,7 @@ impl<'a, 'm> Decoder<'a, 'm> {
                 }
             }
             if self.batch.n_tokens() > 0 {
-                self.context.decode(&mut self.batch).map_err(failed)?;
+                self.decode()?;
             }
             let mut rows = 0..;
             for (sequence, choice) in (1..).zip(group) {

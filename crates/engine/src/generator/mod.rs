@@ -3,8 +3,9 @@
 mod chat;
 mod decoding;
 
+use crate::{Device, Runtime};
 use chat::Chat;
-use decoding::Decoder;
+use decoding::{Blocks, Decoder};
 use grounded_models::{
     Error, ErrorKind, Result,
     generation::{Generate, Prompt, Written},
@@ -20,7 +21,7 @@ use std::{
     ffi::{CStr, c_char, c_void},
     fmt::Display,
     path::Path,
-    sync::{Mutex, OnceLock},
+    sync::{Arc, Mutex, OnceLock, atomic::AtomicBool},
 };
 
 /// Of a prompt and its reply. The cache for them is each engine's own memory.
@@ -43,17 +44,33 @@ pub struct Generator {
     loaded: Loaded,
     chat: Chat,
     /// The prompt whose keys and values are in the cache.
-    cached: Vec<LlamaToken>,
+    cached: Blocks,
     max_tokens: usize,
+    /// Set once the backend that is being served has hung up.
+    is_cancelled: Arc<AtomicBool>,
 }
 
 impl Generator {
-    pub(crate) fn open(file: &Path, threads: usize) -> Result<Self> {
-        let model = open_model(file, &LlamaModelParams::default())?;
+    pub(crate) fn open(file: &Path, runtime: &Runtime) -> Result<Self> {
+        let device = device(runtime)?;
+        let placing = match device {
+            Device::Cuda => LlamaModelParams::default().with_n_gpu_layers(u32::MAX),
+            Device::Cpu => LlamaModelParams::default().with_n_gpu_layers(0),
+        };
+        let model = open_model(file, &placing).map_err(|error| device.explain(error))?;
         let (chat, max_tokens) = (Chat::of(&model)?, MAX_TOKENS.min(model.n_ctx_train() as usize));
-        let options = decoding::options(max_tokens, threads);
-        let loaded = Loaded::try_new(model, |model| model.new_context(backend()?, options).map_err(refused))?;
-        Ok(Self { loaded, chat, cached: Vec::new(), max_tokens })
+        let options = decoding::options(max_tokens, runtime.threads).with_op_offload(device == Device::Cuda);
+        let loaded = Loaded::try_new(model, |model| model.new_context(backend()?, options).map_err(refused));
+        let loaded = loaded.map_err(|error| device.explain(error))?;
+        Ok(Self { loaded, chat, cached: Vec::new(), max_tokens, is_cancelled: Arc::default() })
+    }
+
+    /// One backend's prompt is not reused for another, which could tell from the count what it was.
+    pub(crate) fn serving(&mut self, backend_is_gone: &Arc<AtomicBool>) -> &mut Self {
+        if !Arc::ptr_eq(&self.is_cancelled, backend_is_gone) {
+            (self.cached, self.is_cancelled) = (Vec::new(), backend_is_gone.clone());
+        }
+        self
     }
 
     /// Each token's probability of being the reply's first.
@@ -68,10 +85,11 @@ impl Generator {
     fn after<T>(&mut self, prompt: &Prompt, more: usize, work: impl FnOnce(Decoder) -> Result<T>) -> Result<T> {
         self.loaded.with_dependent_mut(|model, context| {
             let tokens = self.chat.fitted(model, prompt, self.max_tokens.saturating_sub(more))?;
+            let blocks = decoding::blocks(&tokens, self.chat.opening(model, prompt, &tokens)?);
             // After an error, the cache's content is unknown.
             let cached = std::mem::take(&mut self.cached);
-            let result = work(Decoder::after(model, context, &tokens, &cached)?)?;
-            self.cached = tokens;
+            let result = work(Decoder::after(model, context, (&blocks, &cached), &self.is_cancelled)?)?;
+            self.cached = blocks;
             Ok(result)
         })
     }
@@ -127,6 +145,12 @@ fn likeliest(logits: &[f32], grammar: Option<&mut LlamaSampler>) -> Result<Optio
         allowed.max_by(|one, other| one.logit().total_cmp(&other.logit())).map(|token| token.id())
     };
     Ok([0.0, 6.0, 14.0, f32::INFINITY].into_iter().find_map(within))
+}
+
+pub(crate) fn device(runtime: &Runtime) -> Result<Device> {
+    let has_gpu = backend()?.supports_gpu_offload();
+    let lack = if cfg!(feature = "cuda") { "llama.cpp found no GPU" } else { "the generator was built without it" };
+    runtime.choose(|| has_gpu.then_some(()).ok_or(lack.into()))
 }
 
 pub(crate) fn open_model(file: &Path, options: &LlamaModelParams) -> Result<LlamaModel> {

@@ -3,10 +3,10 @@
 use super::{
     checkpoint::{Checkpoint, Linear},
     config::{Config, Family},
-    graph::{Graph, Value},
+    graph::{Graph, Precision, Value},
     invalid,
     onnx::{self, Attribute},
-    relative::RelativePositions,
+    relative::{Places, Projections, RelativePositions},
     unsupported,
 };
 use grounded_models::{
@@ -17,21 +17,24 @@ use ndarray::{Array1, Axis, aview0};
 use safetensors::Dtype;
 use std::path::Path;
 
-/// Added to the attention scores of padding.
-const MASKED: f32 = -1e9;
+/// Added to the attention scores of padding. It fits 16 bits.
+const MASKED: f32 = -3e4;
 
 /// The names of a layer's weights.
-struct Layer {
+pub struct Layer {
+    number: usize,
     projections: [String; 3],
-    attention_output: String,
-    attention_norm: String,
-    expand: String,
-    contract: String,
-    output_norm: String,
+    pub attention_output: String,
+    pub attention_norm: String,
+    pub expand: String,
+    pub contract: String,
+    pub output_norm: String,
+    /// Whether only its first token is read afterwards.
+    first_only: bool,
 }
 
 impl Layer {
-    fn of(family: Family, number: usize) -> Self {
+    fn of(family: Family, number: usize, first_only: bool) -> Self {
         let (stack, projections, rest) = match family {
             Family::Distilbert => (
                 "transformer",
@@ -58,48 +61,47 @@ impl Layer {
         };
         let full = |name| format!("{stack}.layer.{number}.{name}");
         let [attention_output, attention_norm, expand, contract, output_norm] = rest.map(full);
-        Self { projections: projections.map(full), attention_output, attention_norm, expand, contract, output_norm }
+        let projections = projections.map(full);
+        Self { number, projections, attention_output, attention_norm, expand, contract, output_norm, first_only }
     }
 }
 
-struct Writer<'a> {
-    graph: Graph,
-    config: &'a Config,
+pub struct Writer<'a> {
+    pub graph: Graph,
+    pub config: &'a Config,
     family: Family,
-    checkpoint: &'a Checkpoint<'a>,
+    pub checkpoint: &'a Checkpoint<'a>,
 }
 
 pub fn write(
     config: &Config,
     task: Task,
     checkpoint: &Checkpoint,
-    into: &Path,
+    (into, precision): (&Path, Precision),
     progress: &mut dyn FnMut(u64, u64),
 ) -> Result<()> {
-    let mut writer = Writer { family: config.family()?, graph: Graph::create(into)?, config, checkpoint };
+    let mut writer = Writer { family: config.family()?, graph: Graph::create(into, precision)?, config, checkpoint };
     let graph = &mut writer.graph;
     let ids = graph.input("input_ids");
     let [batch, tokens] = [0, 1]
         .map(|axis| graph.op_with("Shape", &[ids], &[Attribute::int("start", axis), Attribute::int("end", axis + 1)]));
-    let relative = config.relative_attention.then(|| RelativePositions::new(graph, config, checkpoint, batch, tokens));
-    let relative = relative.transpose()?;
-    let padding = writer.padding_bias();
+    let relative = config.relative_attention.then(|| RelativePositions::new(config, checkpoint)).transpose()?;
+    // Our own kernels need neither.
+    let masks = (precision != Precision::EightBit).then(|| {
+        (writer.padding_bias(), relative.as_ref().map(|relative| relative.places(&mut writer.graph, batch, tokens)))
+    });
 
     let mut states = writer.embeddings(ids, tokens)?;
     for number in 0..config.num_hidden_layers {
         progress(number as u64, config.num_hidden_layers as u64);
-        let layer = Layer::of(writer.family, number);
-        let mut read = states;
-        // The ranker's head reads the first token alone, so the last layer need not compute the others.
-        if task == Task::Rank && number + 1 == config.num_hidden_layers {
-            let [start, end] = [0, 1].map(|at| writer.graph.ints(&[at]));
-            read = writer.graph.slice(states, 1, start, end);
-        }
-        let attended = writer.attention((read, states), number, &layer, padding, relative.as_ref())?;
-        states = writer.residual(read, attended, &layer.attention_output, &layer.attention_norm)?;
-        let expanded = writer.dense(states, &layer.expand)?;
-        let expanded = writer.activation(expanded, config.hidden_act.as_deref())?;
-        states = writer.residual(states, expanded, &layer.contract, &layer.output_norm)?;
+        // The ranker's head reads the first token alone.
+        let layer = Layer::of(writer.family, number, task == Task::Rank && number + 1 == config.num_hidden_layers);
+        states = match &masks {
+            Some((padding, places)) => {
+                writer.layer(states, &layer, *padding, relative.as_ref().zip(places.as_ref()))?
+            }
+            None => writer.eight_bit_layer(states, &layer, relative.as_ref())?,
+        };
     }
     if task == Task::Embed {
         return writer.graph.finish(states, &["batch", "tokens", "width"]);
@@ -109,7 +111,27 @@ pub fn write(
     writer.graph.finish(logits, &["batch", "labels"])
 }
 
+type Relative<'a> = Option<(&'a RelativePositions, &'a Places)>;
+
 impl Writer<'_> {
+    fn layer(&mut self, states: Value, layer: &Layer, padding: Value, relative: Relative) -> Result<Value> {
+        let read = self.read_of(states, layer);
+        let attended = self.attention((read, states), layer, padding, relative)?;
+        let states = self.residual(read, attended, &layer.attention_output, &layer.attention_norm)?;
+        let expanded = self.dense(states, &layer.expand)?;
+        let expanded = self.activation(expanded, self.config.hidden_act.as_deref())?;
+        self.residual(states, expanded, &layer.contract, &layer.output_norm)
+    }
+
+    /// The tokens whose results the layer must give.
+    pub fn read_of(&mut self, tokens: Value, layer: &Layer) -> Value {
+        if !layer.first_only {
+            return tokens;
+        }
+        let [start, end] = [0, 1].map(|at| self.graph.ints(&[at]));
+        self.graph.slice(tokens, 1, start, end)
+    }
+
     fn padding_bias(&mut self) -> Value {
         let graph = &mut self.graph;
         let mask = graph.input("attention_mask");
@@ -150,8 +172,12 @@ impl Writer<'_> {
 
     /// A table keeps its precision: only the rows that are read get widened.
     fn look_up(&mut self, table: &str, rows: Value) -> Result<Value> {
-        let table = self.checkpoint.tensor(table)?;
+        let (name, table) = (table, self.checkpoint.tensor(table)?);
         let data_type = match table.dtype() {
+            Dtype::F32 if self.graph.precision == Precision::Half => {
+                let table = self.graph.floats(self.checkpoint.matrix(name)?.view());
+                return Ok(self.graph.op("Gather", &[table, rows]));
+            }
             Dtype::F32 => onnx::FLOAT,
             Dtype::F16 => onnx::FLOAT16,
             Dtype::BF16 => onnx::BFLOAT16,
@@ -165,16 +191,12 @@ impl Writer<'_> {
     fn attention(
         &mut self,
         (asking, states): (Value, Value),
-        number: usize,
         layer: &Layer,
         padding: Value,
-        relative: Option<&RelativePositions>,
+        relative: Relative,
     ) -> Result<Value> {
         let (width, heads) = (self.config.hidden_size, self.config.num_attention_heads);
-        let terms = if relative.is_some() { 3 } else { 1 };
-        let scale = ((terms * width / heads) as f32).sqrt().recip();
         let [query, key, value] = self.projections(layer)?;
-        let query = query.scaled(scale);
         let [queries, keys, values] =
             [(asking, &query), (states, &key), (states, &value)].map(|(input, projection)| {
                 let projected = self.apply(input, projection);
@@ -183,14 +205,9 @@ impl Writer<'_> {
             });
         let keys_across = self.graph.transpose(keys, &[0, 1, 3, 2]);
         let mut scores = self.graph.op("MatMul", &[queries, keys_across]);
-        if let Some(relative) = relative {
-            let own = |name| self.checkpoint.linear(&format!("encoder.layer.{number}.attention.self.{name}"));
-            let (query, key) = match self.family {
-                Family::DebertaV1 => (own("pos_q_proj")?.scaled(scale), own("pos_proj")?),
-                _ if self.config.share_att_key => (query, key),
-                _ => (own("pos_query_proj")?.scaled(scale), own("pos_key_proj")?),
-            };
-            scores = relative.add_to(&mut self.graph, scores, (queries, keys), (&query, &key))?;
+        if let Some((relative, places)) = relative {
+            let projections = self.position_projections(layer, &query, &key)?;
+            scores = relative.add_to(&mut self.graph, places, scores, (queries, keys), &projections)?;
         }
         let graph = &mut self.graph;
         let scores = graph.op("Add", &[scores, padding]);
@@ -200,8 +217,27 @@ impl Writer<'_> {
         Ok(graph.op_ints("Reshape", mixed, &[0, 0, width as i64]))
     }
 
-    /// The query, key and value projections.
-    fn projections(&self, layer: &Layer) -> Result<[Linear; 3]> {
+    fn attention_scale(&self) -> f32 {
+        let terms = if self.config.relative_attention { 3 } else { 1 };
+        ((terms * self.config.hidden_size / self.config.num_attention_heads) as f32).sqrt().recip()
+    }
+
+    pub fn position_projections(&self, layer: &Layer, query: &Linear, key: &Linear) -> Result<Projections> {
+        let own = |name| self.checkpoint.linear(&format!("encoder.layer.{}.attention.self.{name}", layer.number));
+        Ok(match self.family {
+            Family::DebertaV1 => [own("pos_proj")?, own("pos_q_proj")?.scaled(self.attention_scale())],
+            _ if self.config.share_att_key => [key.clone(), query.clone()],
+            _ => [own("pos_key_proj")?, own("pos_query_proj")?.scaled(self.attention_scale())],
+        })
+    }
+
+    /// The query, key and value projections, with the attention's scale in the first.
+    pub fn projections(&self, layer: &Layer) -> Result<[Linear; 3]> {
+        let [query, key, value] = self.stored_projections(layer)?;
+        Ok([query.scaled(self.attention_scale()), key, value])
+    }
+
+    fn stored_projections(&self, layer: &Layer) -> Result<[Linear; 3]> {
         let checkpoint = self.checkpoint;
         if self.family != Family::DebertaV1 {
             let [query, key, value] = layer.projections.each_ref().map(|name| checkpoint.linear(name));
@@ -279,9 +315,14 @@ impl Writer<'_> {
         self.graph.op("Add", &[product, bias])
     }
 
+    /// The gain and the shift.
+    pub fn norm_weights(&mut self, name: &str) -> Result<[Value; 2]> {
+        let [gain, shift] = ["weight", "bias"].map(|part| self.checkpoint.vector(&format!("{name}.{part}")));
+        Ok([gain?, shift?].map(|weights| self.graph.floats(weights.view())))
+    }
+
     fn norm(&mut self, input: Value, name: &str) -> Result<Value> {
-        let gain = self.graph.floats(self.checkpoint.vector(&format!("{name}.weight"))?.view());
-        let shift = self.graph.floats(self.checkpoint.vector(&format!("{name}.bias"))?.view());
+        let [gain, shift] = self.norm_weights(name)?;
         let epsilon = Attribute::float("epsilon", self.config.epsilon());
         Ok(self.graph.op_with("LayerNormalization", &[input, gain, shift], &[epsilon]))
     }

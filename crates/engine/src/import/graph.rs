@@ -1,8 +1,9 @@
 //! Builds an ONNX graph, streaming its large weights to a file that ONNX Runtime maps.
 
 use super::onnx::{self, Attribute, KeyValue, ValueInfo};
-use crate::GRAPH_FILE;
+use crate::{GRAPH_FILE, HALF_GRAPH_FILE, HALF_WEIGHTS_FILE, WEIGHTS_FILE, operators};
 use grounded_models::{Error, Result};
+use half::f16;
 use ndarray::{ArrayView, Dimension};
 use prost::Message;
 use std::{
@@ -13,9 +14,27 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const WEIGHTS_FILE: &str = "weights.bin";
 /// Tensors of at least this size go to the weights file, at a multiple of it.
 const PAGE_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    Single,
+    Half,
+    /// In the linear layers. The rest is single.
+    EightBit,
+}
+
+impl Precision {
+    /// Of the graph and of its weights.
+    fn files(self) -> (&'static str, &'static str) {
+        if self == Self::Half { (HALF_GRAPH_FILE, HALF_WEIGHTS_FILE) } else { (GRAPH_FILE, WEIGHTS_FILE) }
+    }
+
+    fn float_type(self) -> i32 {
+        if self == Self::Half { onnx::FLOAT16 } else { onnx::FLOAT }
+    }
+}
 
 /// A tensor in the graph.
 #[derive(Clone, Copy)]
@@ -34,6 +53,7 @@ impl fmt::Display for Value {
 }
 
 pub struct Graph {
+    pub precision: Precision,
     proto: onnx::Graph,
     folder: PathBuf,
     weights: File,
@@ -43,11 +63,11 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn create(folder: &Path) -> Result<Self> {
-        let path = folder.join(WEIGHTS_FILE);
+    pub fn create(folder: &Path, precision: Precision) -> Result<Self> {
+        let path = folder.join(precision.files().1);
         let weights = File::create(&path).map_err(Error::file("create", &path))?;
         let proto = onnx::Graph { name: "classifier".into(), ..Default::default() };
-        Ok(Self { proto, folder: folder.into(), weights, weights_end: 0, written: Ok(()) })
+        Ok(Self { precision, proto, folder: folder.into(), weights, weights_end: 0, written: Ok(()) })
     }
 
     /// An input with an integer for each token.
@@ -69,7 +89,14 @@ impl Graph {
             output: vec![output.to_string()],
             op_type: kind.into(),
             attribute: attributes.into(),
+            domain: String::new(),
         });
+        output
+    }
+
+    pub fn own_op(&mut self, kind: &str, inputs: &[Value]) -> Value {
+        let output = self.op(kind, inputs);
+        self.proto.node.last_mut().expect("one was just added").domain = operators::DOMAIN.into();
         output
     }
 
@@ -80,7 +107,11 @@ impl Graph {
     }
 
     pub fn cast_to_float(&mut self, input: Value) -> Value {
-        self.op_with("Cast", &[input], &[Attribute::int("to", onnx::FLOAT)])
+        self.cast(input, self.precision.float_type())
+    }
+
+    pub fn cast(&mut self, input: Value, data_type: i32) -> Value {
+        self.op_with("Cast", &[input], &[Attribute::int("to", data_type)])
     }
 
     pub fn transpose(&mut self, input: Value, order: &[i64]) -> Value {
@@ -99,8 +130,11 @@ impl Graph {
 
     pub fn floats<D: Dimension>(&mut self, values: ArrayView<f32, D>) -> Value {
         let mut bytes = Vec::with_capacity(values.len() * 4);
-        values.iter().for_each(|value| bytes.extend(value.to_le_bytes()));
-        self.constant(onnx::FLOAT, values.shape(), &bytes)
+        match self.precision {
+            Precision::Half => values.iter().for_each(|&value| bytes.extend(f16::from_f32(value).to_le_bytes())),
+            _ => values.iter().for_each(|value| bytes.extend(value.to_le_bytes())),
+        }
+        self.constant(self.precision.float_type(), values.shape(), &bytes)
     }
 
     pub fn constant(&mut self, data_type: i32, shape: &[usize], bytes: &[u8]) -> Value {
@@ -116,7 +150,7 @@ impl Graph {
                 self.written = self.weights.write_all_at(bytes, offset as u64);
             }
             let place = [
-                ("location", WEIGHTS_FILE.into()),
+                ("location", self.precision.files().1.into()),
                 ("offset", offset.to_string()),
                 ("length", bytes.len().to_string()),
             ];
@@ -128,15 +162,29 @@ impl Graph {
     }
 
     pub fn finish(mut self, output: Value, dimensions: &[&str]) -> Result<()> {
-        self.written.map_err(Error::file("write", &self.folder.join(WEIGHTS_FILE)))?;
+        let (output, (graph, weights)) = (self.cast(output, onnx::FLOAT), self.precision.files());
+        self.written.map_err(Error::file("write", &self.folder.join(weights)))?;
         self.proto.output.push(ValueInfo::new(&output.to_string(), onnx::FLOAT, dimensions));
-        let opset_import = vec![onnx::OperatorSet { version: 20 }];
-        let model = onnx::Model { ir_version: 9, graph: Some(self.proto), opset_import };
-        let path = self.folder.join(GRAPH_FILE);
-        fs::write(&path, model.encode_to_vec()).map_err(Error::file("write", &path))
+        let path = self.folder.join(graph);
+        fs::write(&path, encode(self.proto)).map_err(Error::file("write", &path))
     }
 
     fn next_value(&self) -> Value {
         Value::Inner(self.proto.node.len() + self.proto.initializer.len())
     }
+}
+
+/// A model that does next to nothing, for trying a device.
+pub fn smallest_graph() -> Vec<u8> {
+    let [input, output] = ["x", "y"].map(|name| vec![ValueInfo::new(name, onnx::FLOAT, &["size"])]);
+    let node =
+        onnx::Node { input: vec!["x".into()], output: vec!["y".into()], op_type: "Relu".into(), ..Default::default() };
+    encode(onnx::Graph { name: "probe".into(), node: vec![node], input, output, ..Default::default() })
+}
+
+fn encode(graph: onnx::Graph) -> Vec<u8> {
+    let sets = [("", 20), (operators::DOMAIN, 1)].into_iter();
+    let used = sets.filter(|(domain, _)| graph.node.iter().any(|node| node.domain == *domain));
+    let opset_import = used.map(|(domain, version)| onnx::OperatorSet { domain: domain.into(), version }).collect();
+    onnx::Model { ir_version: 9, graph: Some(graph), opset_import }.encode_to_vec()
 }

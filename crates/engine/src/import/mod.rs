@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod config;
+mod eight_bit;
 mod encoder;
 mod graph;
 pub mod llama;
@@ -11,6 +12,8 @@ mod relative;
 use crate::{GGUF_FILE, GRAPH_FILE, TOKENIZER_FILE, installed};
 use checkpoint::Checkpoint;
 use config::Config;
+use graph::Precision;
+pub use graph::smallest_graph;
 use grounded_models::{Error, ErrorKind, Result, catalogue::Entry, store::Task};
 use std::{
     fs,
@@ -71,7 +74,15 @@ fn import_encoder(
             let content = installed::map(path)?;
             let checkpoint =
                 Checkpoint::parse(&content, entry.and_then(|entry| entry.adapter.as_deref()).map(bundled_adapter))?;
-            encoder::write(&config, task, &checkpoint, into, progress)?;
+            let precisions: &[_] = match entry.is_some_and(|entry| entry.compact) {
+                true if eight_bit::suits(&config) => &[Precision::EightBit, Precision::Half],
+                true => &[Precision::Single, Precision::Half],
+                false => &[Precision::Single],
+            };
+            for (round, &precision) in (0..).zip(precisions) {
+                let mut progress = |done, layers| progress(round * layers + done, precisions.len() as u64 * layers);
+                encoder::write(&config, task, &checkpoint, (into, precision), &mut progress)?;
+            }
         }
         Weights::Onnx { graph, data } => {
             copy(graph, &into.join(GRAPH_FILE))?;

@@ -3,6 +3,7 @@
 use prost::Message;
 
 pub const FLOAT: i32 = 1;
+pub const UINT8: i32 = 2;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const FLOAT16: i32 = 10;
@@ -24,6 +25,7 @@ messages! {
         opset_import: Vec<OperatorSet> = (message, repeated, tag = "8"),
     }
     OperatorSet {
+        domain: String = (string, tag = "1"),
         version: i64 = (int64, tag = "2"),
     }
     Graph {
@@ -38,6 +40,7 @@ messages! {
         output: Vec<String> = (string, repeated, tag = "2"),
         op_type: String = (string, tag = "4"),
         attribute: Vec<Attribute> = (message, repeated, tag = "5"),
+        domain: String = (string, tag = "7"),
     }
     Attribute {
         name: String = (string, tag = "1"),

@@ -3,7 +3,7 @@
 mod hub;
 mod origin;
 
-use crate::{Loaded, Runtime, import, installed};
+use crate::{HALF_GRAPH_FILE, Loaded, Runtime, import, installed};
 use grounded_models::{
     Embed, Entail, Error, ErrorKind, Overflow, Pair, Rank, Result, catalogue,
     generation::{Generate, Prompt},
@@ -67,7 +67,8 @@ fn is_current(store: &Store, wanted: &Pull) -> bool {
     };
     manifest.revision.as_ref() == Some(&entry.pin().revision)
         && (manifest.adapter.is_none() || manifest.adapter == import::adapter_checksum(entry))
-        && installed::verify(&store.files(&wanted.name, &manifest), &manifest).is_ok()
+        && manifest.files.contains_key(HALF_GRAPH_FILE) == entry.compact
+        && installed::verify(&store.files(&wanted.name, &manifest), &manifest, |_| true).is_ok()
 }
 
 /// The kernel releases the lock when its holder dies.

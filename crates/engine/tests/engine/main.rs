@@ -12,7 +12,7 @@ use grounded_engine::Runtime;
 use grounded_models::{Entailment, Pair};
 
 fn runtime() -> Runtime {
-    Runtime::new(files::setting("ORT_DYLIB_PATH").into(), 0)
+    Runtime::new(files::setting("ORT_DYLIB_PATH").into(), 0, None)
 }
 
 fn pair(premise: &str, claim: &str) -> Pair {
