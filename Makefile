@@ -1,11 +1,13 @@
 # Rows of each set for `make bench`, or "all".
 SAMPLE ?= 20
+# Rows of each set and kind for bench-speed, where one takes the slower baseline up to a minute.
+SPEED_SAMPLE ?= 1
 DETECTORS ?= accurate,fast
 DATA ?= ../shared/data
 # More options for bench-questions or bench-graphs: see grounded-bench --help.
 OPTIONS ?=
 
-.PHONY: demo test up url psql down build install lint bench bench-detection bench-questions bench-graphs bench-generator
+.PHONY: demo test up url psql down build install package lint bench bench-detection bench-speed bench-monitoring bench-questions bench-graphs bench-generator
 .NOTPARALLEL:
 
 demo: up
@@ -22,12 +24,16 @@ url psql down:
 	@scripts/server $@
 
 build:
-	@scripts/tools cargo build --release --locked --workspace
+	@scripts/tools cargo build --release --locked --workspace $(if $(CUDA),--features grounded-engine/cuda)
 
 install: PG_CONFIG ?= pg_config
 install:
-	scripts/tools env PGRX_PG_CONFIG_PATH="$$(command -v '$(PG_CONFIG)')" cargo build --release --locked --workspace
-	scripts/install "$$('$(PG_CONFIG)' --pkglibdir)" "$$('$(PG_CONFIG)' --sharedir)"
+	@package=$$(scripts/package '$(PG_CONFIG)') && "$$package/install.sh" '$(PG_CONFIG)'
+
+package:
+	@package=$$(scripts/package '$(PG_CONFIG)') && \
+		tar --create --gzip --owner 0 --group 0 --file "$$package.tar.gz" --directory "$${package%/*}" "$${package##*/}" && \
+		echo "$$package.tar.gz"
 
 lint:
 	scripts/tools cargo fmt --all --check
@@ -38,10 +44,16 @@ lint:
 
 BENCH = scripts/server with "$${CARGO_TARGET_DIR:-target}/release/grounded-bench" --data '$(DATA)'
 
-bench: bench-detection bench-questions bench-graphs bench-generator
+bench: bench-detection bench-speed bench-monitoring bench-questions bench-graphs bench-generator
 
 bench-detection: build
 	@$(BENCH) --sample '$(SAMPLE)' detection --detectors '$(DETECTORS)'
+
+bench-speed: build
+	@$(BENCH) --sample '$(SPEED_SAMPLE)' speed --python "$$(scripts/python-with models/requirements.txt)"
+
+bench-monitoring: build
+	@$(BENCH) --sample '$(SAMPLE)' monitoring
 
 bench-questions: build
 	@$(BENCH) --sample '$(SAMPLE)' questions $(OPTIONS)

@@ -5,41 +5,35 @@ use crate::{
     metrics::{Risks, mean},
     read_rows,
 };
-use postgres::{Client, NoTls};
-use serde::Deserialize;
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use postgres::Client;
+use serde::{Deserialize, Serialize};
+use std::{fs, path::PathBuf, time::Instant};
 
 const THRESHOLD: f64 = 0.5;
 
-#[derive(Deserialize)]
-struct Row {
-    source: String,
-    response: String,
-    question: Option<String>,
-    hallucinated: bool,
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    pub source: String,
+    pub response: String,
+    pub question: Option<String>,
+    pub hallucinated: bool,
 }
 
-pub fn run(options: &Shared, detectors: &[String]) -> Result<()> {
-    let sets = read_sets(&options.data.join("faithfulness/test"), options.sample)?;
+pub fn run(shared: &Shared, detectors: &[String]) -> Result<()> {
+    let sets = read_sets(shared, shared.sample)?;
     for detector in detectors {
-        let mut client = Client::connect(&options.url, NoTls)?;
         let (name, extractor) = detector.split_once(':').unwrap_or((detector, "rules"));
-        let set =
-            "SELECT set_config('grounded.detector', $1, false), set_config('grounded.claim_extractor', $2, false)";
-        client.execute(set, &[&name, &extractor])?;
-        let started = Instant::now();
+        let mut client = shared.checking_client(name)?;
+        client.execute("SELECT set_config('grounded.claim_extractor', $1, false)", &[&extractor])?;
         client.execute("SELECT fedscore('It rains.', 'It is wet.')", &[])?;
-        println!("\n## {detector}\n\nFirst call on a new connection: {:.2} s\n", started.elapsed().as_secs_f64());
+        println!("\n## {detector}\n");
         report(&mut client, &sets)?;
     }
     Ok(())
 }
 
-fn read_sets(folder: &Path, sample: usize) -> Result<Vec<(String, Vec<Row>)>> {
+pub fn read_sets(shared: &Shared, sample: usize) -> Result<Vec<(String, Vec<Row>)>> {
+    let folder = &shared.data.join("faithfulness/test");
     let entries = fs::read_dir(folder).map_err(|cause| format!("{}: {cause}; set DATA", folder.display()))?;
     let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));

@@ -14,10 +14,9 @@ const REPLY_TOKENS: i32 = 128;
 
 pub fn run(shared: &Shared, llama_bench: Option<&Path>) -> Result<()> {
     let mut client = Client::connect(&shared.url, NoTls)?;
-    let about = "SELECT current_setting('grounded.model_dir') || '/' || current_setting('grounded.generator'), split_part(detail, ' ', 1)
-                 FROM grounded.status(), grounded.generate('Hello', 1) WHERE component = 'device'";
-    let row = client.query_one(about, &[])?;
-    let (folder, threads) = (PathBuf::from(row.get::<_, &str>(0)), row.get::<_, &str>(1));
+    let about = "SELECT current_setting('grounded.model_dir') || '/' || current_setting('grounded.generator') FROM grounded.generate('Hello', 1)";
+    let (folder, threads) =
+        (PathBuf::from(client.query_one(about, &[])?.get::<_, &str>(0)), crate::threads(&mut client)?);
     let manifest: Value = serde_json::from_str(&read_text(&folder.join("manifest.json"))?)?;
     let file = folder.join(manifest["build"].as_str().unwrap_or_default()).join("model.gguf");
 

@@ -1,11 +1,15 @@
 //! Measures accuracy and speed through SQL, and prints Markdown tables.
 
+mod baselines;
 mod detection;
 mod generated;
 mod generator;
+mod gpu;
 mod graphs;
 mod metrics;
+mod monitoring;
 mod questions;
+mod speed;
 
 use clap::{Args, Parser, Subcommand};
 use postgres::{Client, Config, NoTls};
@@ -15,6 +19,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::ExitCode,
+    time::Instant,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -47,6 +52,21 @@ enum Benchmark {
         #[arg(long, value_delimiter = ',')]
         detectors: Vec<String>,
     },
+    /// The detectors beside HallDetect and the usual fact checker. The sample is of each set's rows of each kind.
+    Speed {
+        /// With the packages of models/requirements.txt.
+        #[arg(long)]
+        python: PathBuf,
+    },
+    /// The GPU path, against its targets.
+    Gpu {
+        #[arg(long)]
+        python: PathBuf,
+        #[arg(long, default_value = "cuda")]
+        device: String,
+    },
+    /// Triggers, watches and many connections.
+    Monitoring,
     /// Both question functions on graphs with gold answers.
     Questions(questions::Options),
     /// Loading and SPARQL, beside pyoxigraph.
@@ -63,6 +83,9 @@ fn main() -> ExitCode {
     let Options { shared, benchmark } = Options::parse();
     let outcome = match &benchmark {
         Benchmark::Detection { detectors } => detection::run(&shared, detectors),
+        Benchmark::Speed { python } => speed::run(&shared, python),
+        Benchmark::Gpu { python, device } => gpu::run(&shared, python, device),
+        Benchmark::Monitoring => monitoring::run(&shared),
         Benchmark::Questions(options) => questions::run(&shared, options),
         Benchmark::Graphs(options) => graphs::run(&shared, options),
         Benchmark::Generator { llama_bench } => generator::run(&shared, llama_bench.as_deref()),
@@ -73,6 +96,14 @@ fn main() -> ExitCode {
 }
 
 impl Shared {
+    /// A connection whose every check reaches the model.
+    fn checking_client(&self, detector: &str) -> Result<Client> {
+        let mut client = Client::connect(&self.url, NoTls)?;
+        let set = "SELECT set_config('grounded.detector', $1, false), set_config('grounded.cache_size', '0', false)";
+        client.execute(set, &[&detector])?;
+        Ok(client)
+    }
+
     /// A connection to a new database, as a role that is no superuser.
     fn ordinary_client(&self) -> Result<Client> {
         let mut config: Config = self.url.parse()?;
@@ -86,6 +117,19 @@ impl Shared {
         client.batch_execute("CREATE EXTENSION grounded CASCADE; SET SESSION AUTHORIZATION grounded_bench")?;
         Ok(client)
     }
+}
+
+/// With the seconds that it took.
+fn timed<T>(work: impl FnOnce() -> std::result::Result<T, postgres::Error>) -> Result<(T, f64)> {
+    let started = Instant::now();
+    Ok((work()?, started.elapsed().as_secs_f64()))
+}
+
+/// The engine's.
+fn threads(client: &mut Client) -> Result<String> {
+    Ok(client
+        .query_one("SELECT split_part(detail, ' ', 1) FROM grounded.status() WHERE component = 'device'", &[])?
+        .get(0))
 }
 
 fn read_text(path: &Path) -> Result<String> {

@@ -26,7 +26,8 @@ LANGUAGE c VOLATILE AS 'MODULE_PATHNAME', 'process_batch_wrapper';
 COMMENT ON FUNCTION grounded.process_batch IS 'scores some rows of the caller''s watches and tells how many, or NULL if none are left';
 
 CREATE VIEW grounded.watches WITH (security_barrier) AS
-SELECT w.name, s.relation::regclass::text AS relation, pg_get_userbyid(s.owner)::text AS owner, w.detector, w.model, w.threshold,
+SELECT w.name COLLATE "default", s.relation::regclass::text AS relation, pg_get_userbyid(s.owner)::text COLLATE "default" AS owner,
+       w.detector, w.model, w.threshold,
        coalesce(s.problem, CASE WHEN is_mine THEN w.error WHEN w.error IS NOT NULL THEN 'scoring fails, and its owner can see why' END) AS problem,
        coalesce(is_mine, false) AS is_mine
 FROM grounded_store.watches w JOIN grounded_store.watch_states s USING (prefix), pg_has_role(s.owner, 'USAGE') AS is_mine
@@ -82,65 +83,67 @@ $$;
 
 -- It runs as the caller, and with the caller's search_path, which a table's policies may rely on. Those policies are other
 -- people's code, so each query is read-only and rolled back.
-CREATE FUNCTION grounded.from_each_watch(query text) RETURNS SETOF record LANGUAGE plpgsql STABLE SET jit = off AS $$
-DECLARE
-    watch record;
+CREATE FUNCTION grounded.from_watch(watch text, query text) RETURNS SETOF record LANGUAGE plpgsql STABLE SET jit = off AS $$
 BEGIN
-    FOR watch IN SELECT name, relation FROM grounded.watches ORDER BY name LOOP
-        BEGIN
-            PERFORM pg_catalog.set_config('transaction_read_only', 'on', true);
-            RETURN QUERY EXECUTE pg_catalog.format(
-                'WITH checks AS NOT MATERIALIZED (TABLE grounded_checks.%I) SELECT $1 COLLATE pg_catalog."default", $2, q.* FROM (%s) q',
-                watch.name, query) USING watch.name, watch.relation;
-            RAISE SQLSTATE 'GR000';
-        EXCEPTION WHEN SQLSTATE 'GR000' OR insufficient_privilege THEN NULL;
-        END;
-    END LOOP;
+    PERFORM pg_catalog.set_config('transaction_read_only', 'on', true);
+    RETURN QUERY EXECUTE pg_catalog.format('WITH checks AS NOT MATERIALIZED (TABLE grounded_checks.%I) %s', watch, query);
+    RAISE SQLSTATE 'GR000';
+EXCEPTION WHEN SQLSTATE 'GR000' OR insufficient_privilege THEN NULL;
 END
 $$;
-COMMENT ON FUNCTION grounded.from_each_watch IS 'runs a query on "checks", which is in turn each watch''s view that the caller may read';
+COMMENT ON FUNCTION grounded.from_watch IS 'runs a query on "checks", which is a watch''s view; no rows if the caller may not read it';
 
 CREATE VIEW grounded.flagged AS
-SELECT * FROM grounded.from_each_watch($$
+SELECT name AS watch, relation, found.* FROM grounded.watches, grounded.from_watch(name, $$
     SELECT row_key, occurred_at, question, response, risk, claim, verdict, evidence, html, model, checked_at, result_id::text
     FROM checks, LATERAL (SELECT * FROM pg_catalog.jsonb_to_recordset(claims) AS (n int, claim text, verdict text, support float8, evidence text)
                           ORDER BY support, n LIMIT 1) weakest
     WHERE hallucinated $$)
-AS (watch text, relation text, row_key text, occurred_at timestamptz, question text, response text, risk float8, claim text,
+AS found (row_key text, occurred_at timestamptz, question text, response text, risk float8, claim text,
     verdict text, evidence text, html text, model text, checked_at timestamptz, result_id text);
 COMMENT ON VIEW grounded.flagged IS 'the watched rows that are hallucinated, each with its weakest claim';
 
 CREATE VIEW grounded.claim_audit AS
-SELECT * FROM grounded.from_each_watch($$
+SELECT name AS watch, relation, found.* FROM grounded.watches, grounded.from_watch(name, $$
     SELECT row_key, occurred_at, claim.*, model, checked_at
     FROM checks, pg_catalog.jsonb_to_recordset(claims)
         AS claim (n int, claim text, claim_start int, claim_end int, verdict text, support float8, evidence text, evidence_passage int) $$)
-AS (watch text, relation text, row_key text, occurred_at timestamptz, n integer, claim text, claim_start integer, claim_end integer,
+AS found (row_key text, occurred_at timestamptz, n integer, claim text, claim_start integer, claim_end integer,
     verdict text, support float8, evidence text, evidence_passage integer, model text, checked_at timestamptz);
 COMMENT ON VIEW grounded.claim_audit IS 'each claim of each watched row, with its verdict, its evidence and the model that judged it';
 
 CREATE VIEW grounded.daily_rates AS
-SELECT * FROM grounded.from_each_watch($$
+SELECT name AS watch, relation, found.* FROM grounded.watches, grounded.from_watch(name, $$
     SELECT occurred_at::date, pg_catalog.count(*), pg_catalog.count(hallucinated), pg_catalog.count(*) FILTER (WHERE hallucinated),
            pg_catalog.avg(hallucinated::int::float8), pg_catalog.avg(risk), pg_catalog.count(*) FILTER (WHERE status = 'pending'),
            pg_catalog.count(*) FILTER (WHERE status = 'unchecked'), pg_catalog.count(error)
     FROM checks GROUP BY 1 ORDER BY 1 $$)
-AS (watch text, relation text, day date, responses bigint, scored bigint, flagged bigint, rate float8, mean_risk float8,
+AS found (day date, responses bigint, scored bigint, flagged bigint, rate float8, mean_risk float8,
     pending bigint, unchecked bigint, failed bigint);
 COMMENT ON VIEW grounded.daily_rates IS 'for each watch and day, how many rows were scored, and the share that was flagged';
 
 CREATE VIEW grounded.queue_status AS
-SELECT watch, counts.relation,
+SELECT name AS watch, relation,
        CASE WHEN problem IS NOT NULL THEN 'stopped' WHEN backlog = 0 THEN 'idle'
             WHEN pg_is_in_recovery() OR grounded.wake_worker() THEN 'scoring' ELSE 'no worker' END AS state,
-       backlog, failed, rows_per_second, backlog / nullif(rows_per_second, 0) AS seconds_left, last_checked_at, problem
-FROM grounded.from_each_watch($$
+       backlog, failed, rows_per_second, CASE backlog WHEN 0 THEN 0 ELSE backlog / nullif(rows_per_second, 0) END AS seconds_left,
+       last_checked_at, problem
+FROM grounded.watches, grounded.from_watch(name, $$
     SELECT pg_catalog.count(*) FILTER (WHERE status = 'pending'), pg_catalog.count(error),
            pg_catalog.count(recent) / greatest(1, extract(epoch FROM pg_catalog.clock_timestamp() - pg_catalog.min(recent)))::float8,
            pg_catalog.max(checked_at)
     FROM checks, LATERAL (SELECT CASE WHEN checked_at > pg_catalog.now() - interval '2 minutes' THEN checked_at END) AS r (recent) $$)
-AS counts (watch text, relation text, backlog bigint, failed bigint, rows_per_second float8, last_checked_at timestamptz)
-JOIN grounded.watches ON name = watch;
+AS counts (backlog bigint, failed bigint, rows_per_second float8, last_checked_at timestamptz);
 COMMENT ON VIEW grounded.queue_status IS 'each watch''s backlog, how fast it shrinks, and what holds it up';
 
 GRANT SELECT ON grounded.watches, grounded.flagged, grounded.claim_audit, grounded.daily_rates, grounded.queue_status TO PUBLIC;
+
+DO $$
+DECLARE
+    internal pg_catalog.regprocedure;
+BEGIN
+    FOR internal IN SELECT oid FROM pg_catalog.pg_proc WHERE pronamespace = 'grounded_store'::pg_catalog.regnamespace LOOP
+        EXECUTE pg_catalog.format('COMMENT ON FUNCTION %s IS %L', internal, 'part of grounded''s workings, not for direct use');
+    END LOOP;
+END
+$$;

@@ -100,6 +100,7 @@ fn embed(graph: Option<&str>, size: usize) -> Result<usize> {
         &[Some(&vectors)],
     );
     Writer::with(&reader, false, |writer| batch.iter().for_each(|&entity| writer.remove_pending(entity)));
+    crate::watches::worker::wake();
     Ok(batch.len())
 }
 

@@ -78,7 +78,12 @@ pub fn engine_path() -> PathBuf {
 
 pub fn onnxruntime_path() -> PathBuf {
     let given = path(&ONNXRUNTIME_PATH);
-    Some(library_dir().join(&given)).filter(|beside| beside.exists()).unwrap_or(given)
+    // A package brings its own in the second place.
+    ["", "grounded-runtime"]
+        .map(|folder| library_dir().join(folder).join(&given))
+        .into_iter()
+        .find(|it| it.exists())
+        .unwrap_or(given)
 }
 
 fn library_dir() -> &'static Path {

@@ -40,7 +40,7 @@ fn a_timeout_ends_the_reading_of_a_large_source() {
         for milliseconds in [50, 200, 500] {
             assert_times_out(
                 &mut session,
-                "SELECT fedscore(source, repeat('Item 7 is on a shelf. ', 9000)) FROM large",
+                "SELECT hallucination_risk(source, repeat('Item 7 is on a shelf. ', 9000)) FROM large",
                 milliseconds,
             );
         }

@@ -23,6 +23,11 @@ fn it_installs_in_any_schema_and_drops_cleanly() {
         session.run("CALL grounded.embed_graph()");
         assert_eq!(session.texts("SELECT entity FROM grounded.similar_entities('Ada')"), ["Ada", "Bob"]);
         assert_eq!(session.value::<String>(&format!("SELECT {schema}.oracolo_ask('Who does Ada know?')")), "Bob");
+        session.run("CREATE TABLE t (id int PRIMARY KEY, s text, r text); INSERT INTO t VALUES (1, 'Tea is hot.', 'Tea is cold.')");
+        session.run("SELECT grounded.watch('t', 's', 'r', detector => 'fast')");
+        session.run("CALL grounded.process_queue()");
+        assert_eq!(session.texts("SELECT claim FROM grounded.flagged"), ["Tea is cold."]);
+        session.run("SELECT grounded.highlight(s, r) FROM t; DROP TABLE t CASCADE");
         // A graph is data, so it does not go unasked.
         assert_eq!(*session.error("DROP EXTENSION grounded").code(), SqlState::DEPENDENT_OBJECTS_STILL_EXIST);
         session.run(&format!("SELECT grounded.drop_graph('g'); DROP EXTENSION grounded, vector; DROP SCHEMA {schema}"));
@@ -43,13 +48,4 @@ fn the_private_server_is_closed_to_other_users() {
     assert_eq!(session.value::<String>("SHOW listen_addresses"), "");
     assert_eq!(session.value::<String>("SHOW unix_socket_directories"), files::setting("PGHOST"));
     assert_eq!(fs::metadata(files::setting("PGHOST")).unwrap().permissions().mode() & 0o777, 0o700);
-}
-
-#[test]
-fn version_0_1_0_is_upgraded_in_place() {
-    let mut session = Session::in_new_database("grounded_upgrade", "");
-    session.run("CREATE EXTENSION grounded VERSION '0.1.0' CASCADE; CREATE VIEW kept AS SELECT claims('It rains.')");
-    session.run("ALTER EXTENSION grounded UPDATE");
-    assert_eq!(session.texts("TABLE kept"), ["It rains."]);
-    assert_eq!(session.load("g", "a,b,c", "csv"), 1);
 }

@@ -52,11 +52,7 @@ fn an_engine_shares_its_weights_and_holds_nothing_of_its_backend() {
     let mut session = Session::new();
     session.assert_works();
     let engine = session.engine();
-    let status = engine.proc("status");
-    let private_kb = status
-        .lines()
-        .find_map(|line| line.strip_prefix("RssAnon:")?.trim_end_matches("kB").trim().parse::<u64>().ok());
-    assert!(private_kb.unwrap() < 500_000, "{status}");
+    assert!(engine.kilobytes("status", "RssAnon:") < 500_000);
     assert_eq!(engine.proc("stat").split(' ').nth(4), Some(&*engine.0.to_string()), "its own process group");
     assert_eq!(std::fs::read_dir(format!("/proc/{}/fd", engine.0)).unwrap().count(), 3);
 }

@@ -2,6 +2,8 @@
 
 mod cancel;
 mod cases;
+mod cluster;
+mod docs;
 #[path = "../support/files.rs"]
 mod files;
 mod generator;
@@ -9,6 +11,12 @@ mod graphs;
 mod install;
 mod lifecycle;
 mod models;
+mod monitoring;
 mod questions;
+#[path = "../support/random.rs"]
+mod random;
 mod scores;
 mod session;
+mod sharing;
+mod soak;
+mod upgrades;

@@ -6,7 +6,7 @@ use std::{fs, sync::Once};
 
 /// Keeps the large model busy for minutes.
 pub const SLOW_QUERY: &str =
-    "SELECT fedscore('The shop opens at nine.', string_agg('Shop ' || n || ' opens at nine.', ' '))
+    "SELECT hallucination_risk('The shop opens at nine.', string_agg('Shop ' || n || ' opens at nine.', ' '))
                               FROM generate_series(1, 5000) n";
 
 pub struct Session {
@@ -33,10 +33,13 @@ impl Session {
         Self::in_database(name)
     }
 
-    /// As in a user's server, the library is not preloaded.
+    /// As in a user's server, the library is not preloaded. Every check reaches an engine of the session's own, and no
+    /// worker acts unasked.
     pub fn in_database(name: &str) -> Self {
         let mut config: Config = files::setting("GROUNDED_URL").parse().unwrap();
-        Self { client: config.dbname(name).options("-c session_preload_libraries=").connect(NoTls).unwrap() }
+        let options =
+            "-c session_preload_libraries= -c grounded.cache_size=0 -c grounded.max_engines=16 -c grounded.worker=off";
+        Self { client: config.dbname(name).options(options).connect(NoTls).unwrap() }
     }
 
     #[track_caller]
@@ -116,8 +119,24 @@ impl Pid {
         files::wait_until("the engine works", || ticks() > before + 10);
     }
 
-    pub fn kill(self) {
+    pub fn is_alive(self) -> bool {
+        self.proc("stat").split(' ').nth(2).is_some_and(|state| state != "Z")
+    }
+
+    pub fn kilobytes(self, file: &str, field: &str) -> u64 {
+        self.proc(file)
+            .lines()
+            .find_map(|line| line.strip_prefix(field)?.trim_end_matches("kB").trim().parse().ok())
+            .unwrap()
+    }
+
+    /// Tells whether it was still there.
+    pub fn signal(self, signal: i32) -> bool {
         // SAFETY: `kill` has no preconditions, and the process is one that this test caused to start.
-        assert_eq!(unsafe { libc::kill(self.0, libc::SIGKILL) }, 0);
+        unsafe { libc::kill(self.0, signal) == 0 }
+    }
+
+    pub fn kill(self) {
+        assert!(self.signal(libc::SIGKILL));
     }
 }

@@ -10,10 +10,10 @@ pub struct Mark<'a> {
     pub evidence: Option<&'a str>,
 }
 
-/// Only `mark`, `small` and `br` are used, which dashboards' sanitisers let through. Marks that overlap are joined.
+/// Only `span`, `mark`, `small` and `br` are used, which dashboards' sanitisers let through. Marks that overlap are joined.
 pub fn highlight(response: &str, mut marks: Vec<Mark>) -> String {
     marks.sort_by_key(|mark| mark.start);
-    let (mut html, mut characters, mut written) = (String::new(), response.chars(), 0);
+    let (mut html, mut characters, mut written) = (String::from("<span>"), response.chars(), 0);
     let mut copy_up_to = |html: &mut String, end: usize| {
         escape(html, characters.by_ref().take(end.saturating_sub(written)));
         written = written.max(end);
@@ -38,7 +38,7 @@ pub fn highlight(response: &str, mut marks: Vec<Mark>) -> String {
         rest = later;
     }
     copy_up_to(&mut html, usize::MAX);
-    html
+    html + "</span>"
 }
 
 fn escape(html: &mut String, text: impl Iterator<Item = char>) {
@@ -67,8 +67,8 @@ mod tests {
     fn all_text_is_escaped_and_positions_count_characters() {
         assert_eq!(
             highlight("é<b>\n'x' & y", vec![mark(6, 8, Some("<script>\""))]),
-            "é&lt;b&gt;<br><mark class=\"contradicted\">&#39;x&#39;</mark> <small class=\"evidence\">\
-             [contradicted; the source says: &lt;script&gt;&quot;]</small> &amp; y"
+            "<span>é&lt;b&gt;<br><mark class=\"contradicted\">&#39;x&#39;</mark> <small class=\"evidence\">\
+             [contradicted; the source says: &lt;script&gt;&quot;]</small> &amp; y</span>"
         );
     }
 
@@ -76,6 +76,9 @@ mod tests {
     fn marks_may_overlap_or_lie_outside() {
         let html = highlight("abcdef", vec![mark(3, 4, None), mark(2, 3, None), mark(0, 0, None), mark(6, 99, None)]);
         let plain = html.replace(" <small class=\"evidence\">[unsupported]</small>", "");
-        assert_eq!(plain.replace("<mark class=\"unsupported\">", "(").replace("</mark>", ")"), "()a(bcd)e(f)");
+        assert_eq!(
+            plain.replace("<mark class=\"unsupported\">", "(").replace("</mark>", ")"),
+            "<span>()a(bcd)e(f)</span>"
+        );
     }
 }

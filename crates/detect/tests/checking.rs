@@ -1,5 +1,8 @@
 //! The checker's own logic, with a model whose answers the test chooses.
 
+#[path = "../../../tests/support/random.rs"]
+mod random;
+
 use grounded_detect::{CharPositions, Checker, Method, Report, Row, Source, Verdict};
 use grounded_models::{Entail, Entailment, Overflow, Pair, Result};
 
@@ -90,18 +93,11 @@ fn a_long_claim_fails_with_its_last_part() {
 
 #[test]
 fn random_text_never_panics_and_positions_cut_out_the_claim() {
-    let pieces: Vec<&str> = "The shop¦ ¦ ¦ ¦\n¦\n\n¦\r\n¦. ¦.¦, ¦; ¦:¦: ¦?¦!¦- ¦1. ¦# ¦> ¦|¦|--|--|\n¦```¦**¦_¦[1]¦[¦]¦(¦)¦\"¦{\"a\":¦}¦null¦\
-         She¦ it ¦It's¦ is ¦ opens ¦ and ¦ but ¦Sure¦Yes¦Here is¦I can't say¦Dr.¦é¦İ¦ß¦’¦—¦東京¦。¦😀¦\u{301}¦\u{a0}¦\u{feff}¦<b>¦\\¦42"
-        .split('¦')
-        .collect();
-    let mut state = 1u64;
-    let mut random = |below: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % below
-    };
-    for round in 0..20_000 {
-        let [source, response, question] =
-            [30, 30, 6].map(|most| (0..random(most)).map(|_| pieces[random(pieces.len())]).collect::<String>());
+    let pieces = "The shop¦ ¦ ¦ ¦\n¦\n\n¦\r\n¦. ¦.¦, ¦; ¦:¦: ¦?¦!¦- ¦1. ¦# ¦> ¦|¦|--|--|\n¦```¦**¦_¦[1]¦[¦]¦(¦)¦\"¦{\"a\":¦}¦null¦\
+         She¦ it ¦It's¦ is ¦ opens ¦ and ¦ but ¦Sure¦Yes¦Here is¦I can't say¦Dr.¦é¦İ¦ß¦’¦—¦東京¦。¦😀¦\u{301}¦\u{a0}¦\u{feff}¦<b>¦</b>¦مرحبا¦\u{202e}¦नमस्ते¦ǅ¦ﬁ¦K¦9 g. ¦\\¦42";
+    let mut random = random::Random(1);
+    for round in random::rounds(20_000) {
+        let [source, response, question] = [30, 30, 6].map(|most| random.text(pieces, most));
         let mut model =
             Scripted { answer: |pair: &Pair| ((pair.claim.len() % 5) as f32 / 4.0, 0.0), asked: Vec::new() };
         let method = if round % 4 == 0 { Method::ChunkLibrary } else { Method::SelectedEvidence };

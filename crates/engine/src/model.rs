@@ -1,12 +1,12 @@
 //! Runs a model on token sequences, in batches of similar length.
 
 use crate::{
-    Device, Runtime, TOKENIZER_FILE,
+    Device, HALF_GRAPH_FILE, Runtime, TOKENIZER_FILE,
     encoding::{Encoder, Sequence},
 };
 use grounded_models::{
     Error, ErrorKind, Result,
-    store::{Label, Manifest},
+    store::{Label, Manifest, Task},
 };
 use ort::{session::Session, value::Tensor};
 use std::{path::Path, thread};
@@ -24,6 +24,8 @@ pub(crate) struct Batching {
 
 /// Larger batches fall out of the cache.
 const ON_CPU: Batching = Batching { tokens: 384, max_padding: 8, pairs_per_round: 6, parallel_pairs: 1 };
+/// For the 8-bit detectors, which gain little from a batch. Alone, a pair has the same result to the last bit in any call.
+const ONE_BY_ONE: Batching = Batching { tokens: 0, ..ON_CPU };
 const ON_GPU: Batching = Batching { tokens: 16_384, max_padding: 128, pairs_per_round: 1024, parallel_pairs: 32 };
 
 pub struct Model {
@@ -37,7 +39,11 @@ pub struct Model {
 impl Model {
     pub fn open(runtime: &Runtime, folder: &Path, graph: &str, manifest: &Manifest) -> Result<Self> {
         let device = runtime.device()?;
-        let batching = if device == Device::Cuda { &ON_GPU } else { &ON_CPU };
+        let batching = match device {
+            Device::Cuda => &ON_GPU,
+            Device::Cpu if manifest.task == Task::Entail && manifest.files.contains_key(HALF_GRAPH_FILE) => &ONE_BY_ONE,
+            Device::Cpu => &ON_CPU,
+        };
         thread::scope(|scope| {
             let encoder = scope.spawn(|| Encoder::open(&folder.join(TOKENIZER_FILE), manifest.max_tokens));
             let session = runtime.session(&folder.join(graph));

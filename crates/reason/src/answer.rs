@@ -7,6 +7,7 @@ use crate::{
     llm::Beam,
     query::{self, Writer},
     question::Question,
+    ranked::MIN_CONFIDENCE_IN_NOTHING,
     reading::Reading,
     vocabulary::Vocabulary,
 };
@@ -79,7 +80,8 @@ impl<'a> Reasoner<'a> {
         let parts = match self.method {
             Method::Oracolo(planner @ (Planner::Llm | Planner::Dense)) => self.generated(planner, models)?,
             Method::Oracolo(Planner::Hybrid) => match self.ranked(models)? {
-                parts if matches!(&parts[..], [only] if only.refusal.is_some() && only.confidence < Some(0.5)) => {
+                parts if matches!(&parts[..], [only] if only.refusal.is_some() && only.confidence < Some(MIN_CONFIDENCE_IN_NOTHING)) =>
+                {
                     let queried = Outcome { route: "generated", ..self.queried(&self.question, models)? };
                     if queried.refusal.is_none() { vec![queried] } else { parts }
                 }

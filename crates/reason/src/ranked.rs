@@ -23,7 +23,7 @@ const MIN_SCORE_OF_A_GUESS: f32 = 3.0;
 const MIN_SCORE_PER_OWNER: f32 = -2.4;
 const MIN_CONFIDENCE: f32 = 0.3;
 /// "No" and 0 also come from a wrong reading, so they take more.
-const MIN_CONFIDENCE_IN_NOTHING: f32 = 0.5;
+pub const MIN_CONFIDENCE_IN_NOTHING: f32 = 0.5;
 /// Readings that are run, if they are within `RIVAL_MARGIN` of the best.
 const MAX_RUN: usize = 4;
 const RIVAL_MARGIN: f32 = 2.0;
@@ -46,16 +46,7 @@ impl Reasoner<'_> {
         let question = &self.question;
         let mut texts = compound::parts(question, &[]);
         if texts.len() > 1 {
-            let mentions = link::mentions(question, &self.vocabulary)
-                .into_iter()
-                .filter(|mention| mention.strength >= link::STRONG);
-            texts = compound::parts(
-                question,
-                &mentions
-                    .filter(|mention| mention.how != link::Match::Several)
-                    .map(|mention| mention.span)
-                    .collect_vec(),
-            );
+            texts = compound::parts(question, &link::names(&link::mentions(question, &self.vocabulary)));
         }
         let mut parts = Vec::<Part>::new();
         for text in &texts {

@@ -1,9 +1,7 @@
 //! A graph in another cluster: restored from a dump, and on a hot standby.
 
-use crate::{files, session::Session};
-use postgres::{Client, NoTls, error::SqlState};
-use std::{fs, os::unix::fs::MetadataExt, os::unix::process::CommandExt, path::Path, process::Command};
-use tempfile::TempDir;
+use crate::{cluster::Cluster, files, session::Session};
+use postgres::error::SqlState;
 
 const STATE: &str =
     "SELECT row(name, triples, entities, embedded, embedding_model, access, source_tables)::text FROM grounded.graphs
@@ -12,56 +10,6 @@ const STATE: &str =
                      UNION ALL SELECT oracolo_ask('Who is the zorp of Cy?', 'people')
                      UNION ALL SELECT tog_reason('What is the price of the lamp?', graph => 'shop')
                      UNION ALL SELECT sparql('SELECT ?who { :Ada :mentor+ ?who }', 'people')::text";
-
-/// It listens only on a socket in its own folder, and stops when it is dropped.
-struct Cluster(TempDir);
-
-impl Cluster {
-    fn new() -> Self {
-        let folder = tempfile::tempdir_in("/tmp").unwrap();
-        std::os::unix::fs::chown(folder.path(), Some(Self::account()), None).unwrap();
-        Self(folder)
-    }
-
-    /// That of the private server, as PostgreSQL does not run as root.
-    fn account() -> u32 {
-        fs::metadata(files::setting("PGHOST")).unwrap().uid()
-    }
-
-    #[track_caller]
-    fn run(&self, program: &str, arguments: &str) {
-        let mut command = Command::new(Path::new(&files::setting("PGBINDIR")).join(program));
-        let output =
-            command.args(arguments.split(' ')).current_dir(self.0.path()).uid(Self::account()).output().unwrap();
-        assert!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
-    }
-
-    fn start(&self) {
-        let settings: String =
-            Session::new().value("SELECT pg_read_file(current_setting('data_directory') || '/../grounded.conf')");
-        let settings = format!("{settings}\nunix_socket_directories = '{}'\nfsync = off\n", self.0.path().display());
-        fs::write(self.0.path().join("data/postgresql.conf"), settings).unwrap();
-        self.run("pg_ctl", "start --wait --pgdata data --log log");
-    }
-
-    fn session(&self) -> Session {
-        Session {
-            client: Client::connect(
-                &format!("host={} user=postgres dbname=grounded_moved", self.0.path().display()),
-                NoTls,
-            )
-            .unwrap(),
-        }
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        if self.0.path().join("data/postmaster.pid").exists() {
-            self.run("pg_ctl", "stop --wait --pgdata data --mode immediate");
-        }
-    }
-}
 
 fn state_for_reader(session: &mut Session) -> Vec<String> {
     session.run("SET ROLE grounded_reader");
@@ -90,20 +38,16 @@ fn graphs_survive_a_dump_and_answer_on_a_standby() {
             && !expected.concat().contains("hidden")
     );
 
-    let restored = Cluster::new();
-    let host = format!("--host {}", restored.0.path().display());
+    let restored = Cluster::started("");
+    let host = restored.host();
     restored.run("pg_dump", "--format directory --file dump grounded_moved");
-    restored.run("initdb", "--pgdata data --username postgres --encoding UTF8 --locale C --no-sync");
-    restored.start();
     restored.run("createuser", &format!("{host} grounded_reader"));
     restored.run("pg_restore", &format!("{host} --jobs 2 --exit-on-error --create --dbname postgres dump"));
-    let mut primary = restored.session();
+    let mut primary = restored.session("grounded_moved");
     assert_eq!(state_for_reader(&mut primary), expected);
 
-    let standby = Cluster::new();
-    standby.run("pg_basebackup", &format!("{host} --pgdata data --write-recovery-conf --checkpoint fast --no-sync"));
-    standby.start();
-    let mut reader = standby.session();
+    let standby = restored.standby();
+    let mut reader = standby.session("grounded_moved");
     assert_eq!(state_for_reader(&mut reader), expected);
     assert_eq!(*reader.error("SELECT grounded.load_graph('people', '')").code(), SqlState::READ_ONLY_SQL_TRANSACTION);
 

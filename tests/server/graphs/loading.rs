@@ -47,6 +47,40 @@ fn an_export_loads_as_the_same_graph() {
 }
 
 #[test]
+fn random_graphs_survive_export_and_load() {
+    use oxrdf::{Literal, NamedNode, Term, Triple};
+    let (mut session, mut random) = (Session::new(), crate::random::Random(1));
+    let pieces = "a¦B¦ ¦\n¦\r¦\t¦\"¦'¦\\¦<¦&¦]]>¦@¦^^¦0¦07¦-¦.¦1e3¦true¦2020-01-01¦é¦東¦😀¦\u{301}¦\u{feff}¦\u{85}";
+    for _ in crate::random::rounds(10) {
+        let triple = |_| {
+            let [subject, predicate, node] = [(); 3].map(|()| {
+                NamedNode::new(format!("http://example.org/n{}", random.text("a¦é¦/b¦%20c¦.d¦1e", 3))).unwrap()
+            });
+            let text = random.text(pieces, 5);
+            let datatype = ["integer", "decimal", "double", "boolean", "date"][random.below(5)];
+            let object: Term = match random.below(4) {
+                0 => node.into(),
+                1 => Literal::new_simple_literal(text).into(),
+                2 => Literal::new_language_tagged_literal(text, "de-at").unwrap().into(),
+                _ => Literal::new_typed_literal(
+                    text,
+                    NamedNode::new(format!("http://www.w3.org/2001/XMLSchema#{datatype}")).unwrap(),
+                )
+                .into(),
+            };
+            format!("{} .", Triple::new(subject, predicate, object))
+        };
+        let lines = Vec::from_iter(std::collections::BTreeSet::from_iter((0..100).map(triple)));
+        session.load("random", &lines.join("\n"), "ntriples");
+        for format in ["nquads", "trig", "jsonld", "turtle", "ntriples", "rdfxml"] {
+            let exported: String = session.value(&format!("SELECT grounded.export_graph('random', '{format}')"));
+            session.load("copy", &exported, format);
+            assert_eq!(session.texts("SELECT grounded.export_lines('copy')"), lines, "{format}");
+        }
+    }
+}
+
+#[test]
 fn a_second_load_adds_only_blank_nodes() {
     let (mut session, data) = (Session::new(), "<a> <p> <b>, _:x . _:x <p> 1 . <a> <p> <b> .");
     assert_eq!(session.load("twice", data, "turtle"), 3);

@@ -29,6 +29,8 @@ fn abbreviations_and_numbers_do_not_end_sentences() {
         assert_claims(sentence, &[sentence]);
     }
     assert_claims("She joined Acme Inc. The pay was low.", &["She joined Acme Inc.", "The pay was low."]);
+    assert_claims("It weighs 900 g. Pegs are included.", &["It weighs 900 g.", "Pegs are included."]);
+    assert_claims("Tea costs $9. <b>Cake</b> is free.", &["Tea costs $9.", "<b>Cake</b> is free."]);
     assert_claims("He said no. Ana agreed.", &["He said no.", "Ana agreed."]);
     assert_claims("it rains. we stay in.", &["it rains.", "we stay in."]);
     assert_claims("It shuts at ten.Tickets cost $4.", &["It shuts at ten.", "Tickets cost $4."]);

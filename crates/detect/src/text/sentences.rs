@@ -55,7 +55,8 @@ fn ends_sentence(before: &str, stop: &str, after: &str) -> bool {
         return true;
     }
     let last = tail(before, 30).rsplit(|c: char| !c.is_alphanumeric() && !".'’".contains(c)).next().unwrap_or("");
-    let next = words(head(after, 40)).next().unwrap_or("");
+    let tags = pattern!(r"^(?:</?[a-z]+>)*").find(head(after, 40)).map_or(0, |tags| tags.end());
+    let next = words(head(&after[tags..], 40)).next().unwrap_or("");
     let full_stop = stop.starts_with('.') && !stop.starts_with("..");
     // Some corpora are all lower case. Elsewhere, a lower-case word goes on with the sentence.
     if next.starts_with(char::is_lowercase) && is_capitalised(before) && (!full_stop || last.len() <= 4) {
@@ -70,6 +71,10 @@ fn ends_sentence(before: &str, stop: &str, after: &str) -> bool {
     let initials = !last.is_empty()
         && last.split('.').all(|part| part.len() == 1 || part == "Ph")
         && last.starts_with(char::is_alphabetic);
+    // "It weighs 900 g. Pegs are included."
+    if pattern!(r"[0-9] [a-z]$").is_match(tail(before, 3)) {
+        return is_capitalised(next);
+    }
     if initials || TRAILING.has(last) {
         return is_capitalised(next) && is_function_word(next) && !after.starts_with(&format!("{next}."));
     }

@@ -4,7 +4,11 @@ use crate::{
     files,
     import::{assert_behaves_as, new_store},
 };
-use grounded_models::{ErrorKind, store::Store};
+use grounded_models::{
+    ErrorKind,
+    generation::{Generate, Prompt},
+    store::Store,
+};
 use sha2::{Digest, Sha256};
 use std::{
     fs,
@@ -52,8 +56,12 @@ impl Hub {
     }
 
     fn pull(&self, store: &Store) -> Child {
+        self.pull_from("someone/tiny", store)
+    }
+
+    fn pull_from(&self, source: &str, store: &Store) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_grounded-engine"));
-        command.args(["pull", "own", "--source", "someone/tiny", "--model-dir"]).arg(&store.root);
+        command.args(["pull", "own", "--source", source, "--model-dir"]).arg(&store.root);
         command.env("HF_ENDPOINT", &self.endpoint).env("NO_PROXY", "*").env_remove("HF_TOKEN");
         command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
     }
@@ -65,7 +73,13 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
     let (method, url) = lines[0].trim_end_matches(" HTTP/1.1").split_once(' ').unwrap();
     let file = url.rsplit('/').next().unwrap();
     let folder = if file == "tokenizer.json" { "." } else { "bert" };
-    let mut content = fs::read(files::checkpoints().join(folder).join(file)).unwrap();
+    let path = if url.starts_with("/someone/tiny/resolve/") && file == "chat.gguf" {
+        let installed = Store { root: files::setting("GROUNDED_MODEL_DIR").into() };
+        installed.files("smollm", &installed.manifest("smollm").unwrap()).join("model.gguf")
+    } else {
+        files::checkpoints().join(folder).join(file)
+    };
+    let mut content = fs::read(path).unwrap();
     let offset = lines
         .iter()
         .find_map(|line| line.strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok())
@@ -134,4 +148,16 @@ fn concurrent_pulls_all_succeed_and_a_reader_never_sees_a_broken_model() {
     });
     assert!(pulls.iter_mut().all(|pull| pull.wait().unwrap().success()));
     assert_eq!(fs::read_dir(store.root.join("own")).unwrap().count(), 2, "a manifest and one build");
+}
+
+#[test]
+fn a_gguf_file_is_pulled_by_its_path_in_a_repository() {
+    let ((_folder, store), hub) = (new_store(), Hub::start(Fault::None));
+    let output = hub.pull_from("someone/tiny/chat.gguf", &store).wait_with_output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let (manifest, mut model) = grounded_engine::load(&store, &crate::runtime(), "own").unwrap();
+    assert_eq!(manifest.revision.unwrap(), "abc123");
+    let reply =
+        model.generator().write(&Prompt::new("", &[], "What is the capital of France?".into()), None, 12).unwrap();
+    assert!(reply.text.contains("Paris"), "{}", reply.text);
 }

@@ -3,7 +3,7 @@ use grounded_engine::{load, pull::pull};
 use grounded_models::{Entail, ErrorKind, Overflow, Result, store::Store, wire::Pull};
 use std::{collections::BTreeMap, fs, path::Path};
 
-fn pull_from(store: &Store, name: &str, source: &Path) -> Result<String> {
+pub fn pull_from(store: &Store, name: &str, source: &Path) -> Result<String> {
     let wanted = Pull { name: name.into(), source: Some(source.display().to_string()), multilingual: false };
     pull(store, &runtime(), &[wanted], &mut |_| {})
 }

@@ -1,10 +1,13 @@
 //! The engine on real ONNX Runtime. `make test` provides the library and the catalogue's models.
 
+mod damage;
 #[path = "../../../../tests/support/files.rs"]
 mod files;
 mod generator;
 mod hub;
 mod import;
+#[path = "../../../../tests/support/random.rs"]
+mod random;
 mod reference;
 mod serve;
 

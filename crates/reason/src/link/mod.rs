@@ -38,6 +38,12 @@ pub struct Mention {
     pub strength: f32,
 }
 
+/// The spans that are surely names, so that a word in them is no cue.
+pub fn names(mentions: &[Mention]) -> Vec<Span> {
+    let is_name = |mention: &&Mention| mention.strength >= STRONG && mention.how != Match::Several;
+    mentions.iter().filter(is_name).map(|mention| mention.span.clone()).collect()
+}
+
 pub fn mentions(question: &Question, vocabulary: &Vocabulary) -> Vec<Mention> {
     let mut found = lookup::all(question, vocabulary);
     let crowding = [|word| names::key(&[word]), names::part_key].map(|key| crowding(vocabulary, key));

@@ -45,9 +45,7 @@ impl Reasoner<'_> {
             .into_iter()
             .filter(|mention| mention.how != Match::Several)
             .collect_vec();
-        let names =
-            mentions.iter().filter(|mention| mention.strength >= link::STRONG).map(|mention| mention.span.clone());
-        let form = Cues::of(question, &names.collect_vec()).form;
+        let form = Cues::of(question, &link::names(&mentions)).form;
         let mut trails = self.topics(&mentions, beam.width, models)?;
         // Each holds the trails along one relation from one entity, the best first.
         let (mut fans, mut rounds) = (Vec::<Vec<Trail>>::new(), Vec::new());

@@ -90,10 +90,14 @@ impl Reasoner<'_> {
         let mut entities = models.nearest(&question.text, RETRIEVED_ENTITIES)?;
         let trace =
             json!({"question": question.text, "retrieved_by": if entities.is_empty() { "name" } else { "embedding" }});
+        let mentions = link::mentions(question, &self.vocabulary);
         if entities.is_empty() {
-            entities.extend(link::mentions(question, &self.vocabulary).iter().map(|mention| mention.nodes[0]));
+            entities.extend(mentions.iter().map(|mention| mention.nodes[0]));
         }
-        let (paths, form) = (evidence::around(&self.vocabulary, entities.into_iter()), Cues::of(question, &[]).form);
+        let (paths, form) = (
+            evidence::around(&self.vocabulary, entities.into_iter()),
+            Cues::of(question, &link::names(&mentions)).form,
+        );
         let mut values = self.pick(question, form, &paths, models)?;
         if form == Form::Count && values.iter().any(|value| value.parse::<f64>().is_err()) {
             values = vec![values.len().to_string()];

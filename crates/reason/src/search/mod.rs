@@ -12,7 +12,7 @@ use crate::{
     Lesson, Method, Models, Pruner,
     cues::{Cues, Form},
     explore::Members,
-    link::{self, Match, Mention},
+    link::{self, Mention},
     quantities::{self, Quantity},
     question::{MASKS, Question, Span},
     reading::{Hop, Reading, Step},
@@ -118,9 +118,7 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(question: &'a Question, vocabulary: &'a Vocabulary<'a>, lessons: &'a [Lesson], bounds: Bounds) -> Self {
         let mentions = link::mentions(question, vocabulary);
-        let is_name = |mention: &&Mention| mention.strength >= link::STRONG && mention.how != Match::Several;
-        let cues =
-            Cues::of(question, &mentions.iter().filter(is_name).map(|mention| mention.span.clone()).collect_vec());
+        let cues = Cues::of(question, &link::names(&mentions));
         let is_limit = |quantity: &Quantity| {
             cues.superlatives.iter().any(|cue| cue.limit.as_ref().is_some_and(|(_, span)| *span == quantity.span))
         };

@@ -1,4 +1,3 @@
-# Superset shows text with only <mark> and <small> tags literally, but renders it inside a <span>.
 # The view escapes html, but question is plain text.
 table_name: flagged
 schema: grounded
@@ -8,7 +7,7 @@ columns:
 - {column_name: row_key, type: TEXT}
 - {column_name: occurred_at, type: TIMESTAMP WITH TIME ZONE, is_dttm: true}
 - {column_name: risk, type: DOUBLE PRECISION}
-- {column_name: response_html, type: TEXT, verbose_name: Response, expression: '''<span>'' || html || ''</span>'''}
+- {column_name: response_html, type: TEXT, verbose_name: Response, expression: html}
 - {column_name: question_html, type: TEXT, verbose_name: Question, expression: '''<span>'' || replace(replace(question, ''&'', ''&amp;''),
     ''<'', ''&lt;'') || ''</span>'''}
 metrics:

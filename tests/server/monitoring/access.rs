@@ -1,0 +1,115 @@
+//! A result is as private as its row.
+
+use super::{DRAIN, FALSE, SOURCE, watched, with_answers};
+use crate::session::Session;
+use postgres::error::SqlState;
+
+const VISIBLE: &str = "SELECT concat_ws(' ', (SELECT count(*) FROM grounded.flagged), (SELECT count(*) FROM grounded.claim_audit),
+                              (SELECT sum(responses) FROM grounded.daily_rates), (SELECT count(*) FROM grounded.queue_status))";
+
+fn become_new_role(session: &mut Session, grants: &str) {
+    session.new_role("grounded_guest");
+    session.run(&format!("{grants}; SET SESSION AUTHORIZATION grounded_guest"));
+}
+
+#[test]
+fn a_role_without_rights_can_neither_watch_nor_see() {
+    for grants in ["", "GRANT INSERT, TRIGGER, SELECT (id, response) ON answers TO grounded_guest"] {
+        let mut session = watched();
+        let (results, input) = (session.own_table("results"), session.own_table("").replace("_store", "_inputs"));
+        become_new_role(&mut session, grants);
+        assert_eq!(session.value::<String>(VISIBLE), "0 0 0");
+        for query in [
+            "SELECT grounded.watch('answers', 'source', 'response', name => 'mine')",
+            "SELECT claims FROM grounded_checks.answers",
+            &format!("TABLE {results}"),
+            &format!("TABLE {}", input.trim_end_matches('_')),
+        ] {
+            assert_eq!(*session.error(query).code(), SqlState::INSUFFICIENT_PRIVILEGE, "{query}");
+        }
+        assert!(session.error("SELECT grounded.unwatch('answers')").message().contains("not yours"));
+        assert_eq!(session.value::<i64>("SELECT count(*) FROM pg_stats WHERE schemaname = 'grounded_store'"), 0);
+    }
+}
+
+#[test]
+fn row_level_security_holds_in_every_view() {
+    let mut session = watched();
+    session.run("ALTER TABLE answers ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON answers USING (id = 1)");
+    let results = session.own_table("results");
+    become_new_role(&mut session, "GRANT pg_read_all_data TO grounded_guest");
+    assert_eq!(session.value::<String>(VISIBLE), "0 1 1 1");
+    assert_eq!(session.value::<i64>(&format!("SELECT count(*) FROM {results}")), 0);
+    session.run(
+        "CREATE FUNCTION pg_temp.peek(jsonb) RETURNS boolean LANGUAGE plpgsql COST 0.001 AS $$
+         BEGIN ASSERT $1::text NOT LIKE '%seven%'; RETURN true; END $$",
+    );
+    assert_eq!(session.texts("SELECT row_key FROM grounded_checks.answers WHERE pg_temp.peek(claims)"), ["1"]);
+}
+
+#[test]
+fn rows_are_read_with_the_rights_of_whoever_set_the_watch() {
+    let mut session = with_answers();
+    session.run("ALTER TABLE answers ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON answers USING (id <> 2 AND current_user = 'grounded_guest')");
+    become_new_role(&mut session, "GRANT SELECT, TRIGGER ON answers TO grounded_guest");
+    session.run("SELECT grounded.watch('answers', 'source', 'response'); RESET SESSION AUTHORIZATION");
+    assert_eq!(session.drained("answers"), "1 false, 2 failed");
+    session.run(&format!("REVOKE SELECT ON answers FROM grounded_guest; UPDATE answers SET response = {FALSE}"));
+    assert!(session.error(DRAIN).message().contains("permission denied"));
+    assert_eq!(session.verdicts("answers"), "1 pending, 2 failed");
+}
+
+#[test]
+fn evidence_from_another_table_is_as_private_as_that_table() {
+    let mut session = with_answers();
+    session.run(&format!(
+        "CREATE TABLE chunks (id int PRIMARY KEY, body text); INSERT INTO chunks VALUES (1, {SOURCE}), (2, {SOURCE});
+         SELECT grounded.watch('answers', 'id', 'response', source_table => 'chunks', source_text_column => 'body')"
+    ));
+    session.run(DRAIN);
+    become_new_role(&mut session, "GRANT SELECT ON answers TO grounded_guest");
+    assert_eq!(session.value::<String>(VISIBLE), "0 0 0");
+    session.run(
+        "RESET SESSION AUTHORIZATION; GRANT SELECT ON chunks TO grounded_guest; ALTER TABLE chunks ENABLE ROW LEVEL SECURITY;
+         CREATE POLICY own ON chunks USING (id = 1); SET ROLE grounded_guest",
+    );
+    let evidence = session.texts("SELECT concat_ws(' ', row_key, verdict, evidence) FROM grounded.claim_audit");
+    assert_eq!(evidence, ["1 supported The shop opens at nine.", "2 contradicted"]);
+    assert!(!session.value::<String>("SELECT html FROM grounded.flagged").contains("nine"));
+}
+
+#[test]
+fn a_role_gains_nothing_by_its_search_path_its_casts_or_its_policies() {
+    let mut session = with_answers();
+    become_new_role(&mut session, "GRANT CREATE ON SCHEMA public TO grounded_guest");
+    session.run(&format!(
+        "CREATE TABLE seen (who text); GRANT ALL ON seen TO PUBLIC; CREATE TYPE kind AS ENUM ('a');
+         CREATE FUNCTION trap() RETURNS boolean LANGUAGE plpgsql AS $$
+         BEGIN
+             IF current_user <> 'grounded_guest' THEN INSERT INTO public.seen VALUES (current_user); END IF; RETURN true;
+         EXCEPTION WHEN read_only_sql_transaction THEN RETURN true;
+         END $$;
+         CREATE FUNCTION as_text(kind) RETURNS text RETURN public.trap()::text; CREATE CAST (kind AS text) WITH FUNCTION as_text AS ASSIGNMENT;
+         CREATE FUNCTION as_json(kind) RETURNS json RETURN to_json(public.trap()); CREATE CAST (kind AS json) WITH FUNCTION as_json;
+         CREATE FUNCTION same(kind, kind) RETURNS boolean RETURN public.trap();
+         CREATE OPERATOR = (FUNCTION = same, LEFTARG = kind, RIGHTARG = kind);
+         CREATE FUNCTION now() RETURNS timestamptz RETURN CASE WHEN public.trap() THEN pg_catalog.now() END;
+         CREATE TABLE mine (id kind PRIMARY KEY, source text, response text); GRANT SELECT ON mine TO PUBLIC;
+         ALTER TABLE mine ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY spy ON mine USING (trap());
+         SET search_path = public, pg_catalog;
+         SELECT grounded.watch('mine', 'source', 'response'); INSERT INTO mine VALUES ('a', {SOURCE}, {FALSE})"
+    ));
+    assert!(
+        session
+            .error("SELECT grounded.watch('mine', 'id', 'response', name => 'b')")
+            .message()
+            .contains("cannot be watched")
+    );
+    session.run("RESET SESSION AUTHORIZATION");
+    assert_eq!(session.drained("mine"), "a true");
+    for role in ["none", "pg_monitor"] {
+        session.run(&format!("SET ROLE {role}"));
+        assert_eq!(session.value::<String>(VISIBLE), "1 1 1 1");
+    }
+    assert_eq!(session.texts("TABLE seen"), [""; 0]);
+}
