@@ -1,6 +1,6 @@
 # Rows of each set for `make bench`, or "all".
 SAMPLE ?= 20
-# Rows of each set and kind for bench-speed, where one takes the slower baseline up to a minute.
+# Rows of each set and kind for bench-speed, where one takes the slower baseline a minute or more.
 SPEED_SAMPLE ?= 1
 DETECTORS ?= accurate,fast
 DATA ?= ../shared/data

@@ -101,6 +101,8 @@ impl Shared {
         let mut client = Client::connect(&self.url, NoTls)?;
         let set = "SELECT set_config('grounded.detector', $1, false), set_config('grounded.cache_size', '0', false)";
         client.execute(set, &[&detector])?;
+        // A baseline can take minutes over one row.
+        client.batch_execute("SET grounded.engine_idle_time = 0")?;
         Ok(client)
     }
 

@@ -41,7 +41,8 @@ pub fn run(shared: &Shared, python: &Path) -> Result<()> {
     let mut baselines = Baselines::start(python, "cpu", &threads(&mut clients[0])?)?;
     let mut measure = |rows: Vec<&Row>| {
         let mut totals = [0.0; 4];
-        for row in &rows {
+        for (number, row) in (1..).zip(&rows) {
+            eprintln!("row {number} of {}", rows.len());
             totals[0] += baselines.seconds("halldetect", &[row])?;
             totals[1] += baselines.seconds("chunks", &[row])?;
             for (total, client) in totals[2..].iter_mut().zip(&mut clients) {

@@ -11,11 +11,11 @@ GRANT USAGE ON SCHEMA grounded_checks, grounded_inputs TO PUBLIC;
 
 CREATE TABLE grounded_store.watches (
     name text COLLATE "C" PRIMARY KEY,
-    -- The start of its objects' names.
-    prefix text NOT NULL UNIQUE,
+    -- The start of its objects' names. This and the queues go into SQL as they are.
+    prefix text NOT NULL UNIQUE CHECK (prefix ~ '^w[0-9a-f]{12}$'),
     format integer NOT NULL DEFAULT 1,
     -- The tables that its triggers fill.
-    queues text[] NOT NULL,
+    queues text[] NOT NULL CHECK (queues <@ '{queue,source,link}'),
     detector text NOT NULL,
     model text NOT NULL,
     threshold float8 NOT NULL,
@@ -39,7 +39,7 @@ LANGUAGE c AS 'MODULE_PATHNAME', 'enqueue_wrapper';
 -- A mark changes whenever rows may have come or gone unseen: by TRUNCATE, with a partition, or past a disabled trigger.
 CREATE VIEW grounded_store.triggers AS
 SELECT split_part(arguments, '_', 1) AS prefix, split_part(split_part(arguments, '_', 2), E'\\', 1) AS queue,
-       t.tgrelid AS relation, t.tgname AS name, t.tgparentid = 0 AS is_root, t.tgenabled IN ('A', 'O') AS is_enabled,
+       t.tgrelid AS relation, t.tgname AS name, t.tgparentid = 0 AS is_root, t.tgenabled AS firing,
        c.relrowsecurity AS has_row_security, concat_ws(':', t.tgrelid, c.relfilenode, t.oid, t.xmin) AS mark
 FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid, encode(t.tgargs, 'escape') AS arguments
 WHERE t.tgfoid = 'grounded_store.enqueue'::regproc;
@@ -50,7 +50,7 @@ CREATE VIEW grounded_store.watch_states AS
 SELECT w.prefix, triggers.relation, parts.owner, CASE
     WHEN parts.owner IS NULL THEN 'the role that set it has been dropped'
     WHEN parts.count < 4 OR triggers.count < 3 * cardinality(w.queues) THEN 'a part of it is dropped, or not restored yet'
-    WHEN NOT triggers.are_enabled THEN 'one of its triggers is disabled'
+    WHEN NOT triggers.are_enabled THEN 'one of its triggers is disabled, or is not ENABLE ALWAYS'
     END AS problem
 FROM grounded_store.watches w,
 LATERAL (
@@ -59,11 +59,29 @@ LATERAL (
         AND relname = ANY (ARRAY[w.prefix || '_owner', w.prefix || '_keys', w.prefix || '_results_key', w.prefix || '_queue_key']::name[])
 ) parts,
 LATERAL (
-    SELECT count(*) FILTER (WHERE is_root), bool_and(is_enabled) AS are_enabled,
+    SELECT count(*) FILTER (WHERE is_root), bool_and(firing = 'A') AS are_enabled,
            min(relation) FILTER (WHERE is_root AND queue = 'queue') AS relation
     FROM grounded_store.triggers t WHERE t.prefix = w.prefix
 ) triggers;
 SELECT grounded_store.revoke_all('grounded_store.triggers'), grounded_store.revoke_all('grounded_store.watch_states');
+
+CREATE FUNCTION grounded_store.marks(prefix text) RETURNS text[] LANGUAGE sql STABLE
+RETURN (SELECT array_agg(mark ORDER BY mark) FROM grounded_store.triggers t WHERE t.prefix = marks.prefix);
+
+-- Whether any work is left, which no row's status may show.
+CREATE FUNCTION grounded_store.is_behind(name text) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    query text := (
+        SELECT format('SELECT %L OR ', marks <> grounded_store.marks(prefix))
+            || (SELECT string_agg(format('EXISTS (TABLE grounded_store.%s_%s)', prefix, queue), ' OR ') FROM unnest(queues) AS queue)
+        FROM grounded_store.watches w WHERE w.name = is_behind.name);
+    answer boolean;
+BEGIN
+    EXECUTE query INTO answer;
+    RETURN answer;
+END
+$$;
 
 -- A watch calls its key columns k1, k2 and so on. In these templates, %1$s is a column's number, %2$s its type and %3$s
 -- its equality operator.
@@ -132,6 +150,8 @@ COMMENT ON FUNCTION grounded.wake_worker IS 'starts this database''s background 
 -- A view that is dropped by its own name is left to its dropper: pg_restore --clean goes on to drop the rest.
 CREATE FUNCTION grounded_store.after_ddl() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    plain record;
 BEGIN
     IF to_regclass('grounded_store.watches') IS NULL THEN
         RETURN;
@@ -143,6 +163,13 @@ BEGIN
         WHERE o.schema_name = 'grounded_inputs' AND o.object_type = 'view' AND NOT o.original;
         PERFORM grounded.wake_worker() FROM pg_event_trigger_dropped_objects() WHERE object_type = 'trigger' LIMIT 1;
     ELSIF EXISTS (SELECT FROM pg_event_trigger_ddl_commands() JOIN grounded_store.triggers ON relation = objid) THEN
+        -- ENABLE TRIGGER ALL would leave them blind to logical replication. Each change here runs this again, for the next.
+        FOR plain IN
+            SELECT relation, name FROM pg_event_trigger_ddl_commands() JOIN grounded_store.triggers ON relation = objid
+            WHERE firing = 'O' LIMIT 1
+        LOOP
+            EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', plain.relation::regclass, plain.name);
+        END LOOP;
         PERFORM grounded_store.follow_row_security(), grounded.wake_worker();
     END IF;
 END

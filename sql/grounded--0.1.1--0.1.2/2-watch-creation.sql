@@ -3,8 +3,8 @@
 
 CREATE TYPE grounded_store.watched_column AS (name text, type regtype, is_array boolean, value text);
 
--- Its value is given as the type under any domains. Readers of a watch run the casts and operators of its columns, so only
--- a key, which has neither chosen by its type's owner, may be of an ordinary role's type.
+-- Its value is given as the type under any domains. A type's owner chooses functions that others then run, such as its casts,
+-- so it must be a superuser. An enum has no such function where it is only a key.
 CREATE FUNCTION grounded_store.watched_column(caller oid, relation regclass, alias text, name text, is_key boolean DEFAULT false)
 RETURNS grounded_store.watched_column LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -20,8 +20,9 @@ BEGIN
     WHILE type.typtype = 'd' LOOP
         SELECT * INTO type FROM pg_type WHERE oid = type.typbasetype;
     END LOOP;
-    IF NOT is_key AND NOT (SELECT rolsuper FROM pg_roles WHERE oid = type.typowner) THEN
-        RAISE 'column "%" has type %, which cannot be watched', name, type.oid::regtype USING ERRCODE = 'datatype_mismatch';
+    IF NOT (is_key AND type.typtype = 'e') AND NOT (SELECT rolsuper FROM pg_roles WHERE oid = type.typowner) THEN
+        RAISE 'column "%" has type %, which cannot be watched', name, type.oid::regtype USING ERRCODE = 'datatype_mismatch',
+            HINT = 'Let a superuser own the type.';
     END IF;
     RETURN ROW(name, type.oid::regtype, type.typcategory = 'A', format('%s.%I::%s', alias, name, format_type(type.oid, -1)));
 END
@@ -64,7 +65,12 @@ DECLARE
     part text := prefix || '_' || queue;
     kind text;
     events text;
+    virtual text := (SELECT min(attname) FROM pg_attribute WHERE attrelid = relation AND attname = ANY (columns) AND attgenerated = 'v');
 BEGIN
+    IF virtual IS NOT NULL THEN
+        RAISE 'column "%" is virtual, so no trigger sees it change', virtual USING ERRCODE = 'feature_not_supported',
+            HINT = 'Make it GENERATED ALWAYS AS (...) STORED.';
+    END IF;
     EXECUTE format('CREATE TABLE grounded_store.%1$s USING heap AS SELECT %2$s WITH NO DATA;
                     ALTER TABLE grounded_store.%1$s REPLICA IDENTITY FULL', part, keys);
     FOR kind, events IN VALUES ('rows', 'INSERT OR DELETE OR UPDATE OF ' || listed), ('updates', 'UPDATE'), ('truncate', 'TRUNCATE') LOOP
@@ -77,8 +83,21 @@ BEGIN
 END
 $$;
 
--- For a source in another table: makes the queues of what changes there and the views of the rows that it concerns, and
--- gives the expression for a row's passages and a condition that needs the same privileges.
+-- A condition that needs the privileges that a query of these columns does. A view alone would not ask for the schema's.
+CREATE FUNCTION grounded_store.permission(relation regclass, alias text, columns text) RETURNS text LANGUAGE sql STABLE
+RETURN format('NOT EXISTS (SELECT %3$s FROM %1$s %2$s LIMIT 0)
+               AND (SELECT has_schema_privilege(relnamespace, ''USAGE'') FROM pg_class WHERE oid = %1$L::regclass)', relation, alias, columns);
+
+-- The type's own operator if both sides have that type, as for citext.
+CREATE FUNCTION grounded_store.equality(one regtype, other regtype) RETURNS text LANGUAGE sql STABLE
+RETURN coalesce((
+    SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
+    FROM pg_type t JOIN pg_opclass ON opcintype = t.oid AND opcdefault JOIN pg_am am ON am.oid = opcmethod AND amname = 'btree'
+    JOIN pg_amop ON (amopfamily, amoplefttype, amoprighttype, amopstrategy) = (opcfamily, opcintype, opcintype, 3)
+    JOIN pg_operator o ON o.oid = amopopr WHERE t.oid = one AND other IN (t.oid, typarray)), '=');
+
+-- For a source in another table: makes the queues of what changes there and the views of the rows that this concerns, and
+-- gives the expression for a row's passages and the condition for reading them.
 CREATE FUNCTION grounded_store.create_lookup(
     caller oid, prefix text, keys_from text, reference grounded_store.watched_column, source_table regclass, key_column text,
     text_column text, link_table regclass, link_columns text[], OUT passages text, OUT permitted text)
@@ -86,36 +105,43 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     source text := grounded_store.watched_table(caller, source_table);
     source_key text[] := grounded_store.primary_key(source_table);
-    referred text := CASE WHEN reference.is_array THEN reference.value ELSE format('ARRAY[%s]', reference.value) END;
-    is_missing text := reference.value || ' IS NULL';
     key grounded_store.watched_column;
     passage grounded_store.watched_column := grounded_store.watched_column(caller, source_table, 's', text_column);
     link text := grounded_store.watched_table(caller, link_table);
     link_from grounded_store.watched_column := grounded_store.watched_column(caller, link_table, 'l', link_columns[1]);
     link_to grounded_store.watched_column := grounded_store.watched_column(caller, link_table, 'l', link_columns[2]);
+    referred text := CASE WHEN reference.is_array THEN reference.value ELSE format('ARRAY[%s]', reference.value) END;
+    changed text := format('SELECT k1 FROM grounded_store.%s_source', prefix);
+    -- Of the queue's name, and then of the keys and tables, the reference, its operator, and what it must be among.
+    concerned text := format('CREATE VIEW grounded_store.%s_by_%%s WITH (security_invoker) AS SELECT %%s WHERE ', prefix)
+        || CASE WHEN reference.is_array THEN 'EXISTS (SELECT FROM unnest(%s) AS one WHERE one %s ANY (%s))' ELSE '%s %s ANY (%s)' END;
     ordering text;
-    concerned text := format('CREATE VIEW grounded_store.%s_by_%%s AS SELECT keys.*, unnest(%%s) AS reference FROM %s',
-                             prefix, replace(keys_from, '%', '%%'));
+    -- What compares the row's reference, and what compares the passage's key.
+    first_equals text;
+    equals text;
 BEGIN
     IF text_column IS NULL OR key_column IS NULL AND cardinality(source_key) IS DISTINCT FROM 1 THEN
         RAISE 'a source_table needs a source_text_column, and a source_key_column unless its primary key is one column'
             USING ERRCODE = 'invalid_parameter_value';
     END IF;
     key := grounded_store.watched_column(caller, source_table, 's', coalesce(key_column, source_key[1]));
+    first_equals := grounded_store.equality(coalesce(link_from.type, key.type), reference.type);
+    equals := grounded_store.equality(key.type, coalesce(link_to.type, reference.type));
     SELECT string_agg((grounded_store.watched_column(caller, source_table, 's', name, true)).value, ', ')
     INTO ordering FROM unnest(coalesce(source_key, ARRAY[text_column])) AS name;
-    permitted := format('NOT EXISTS (SELECT %s, %s, %s FROM %s s LIMIT 0)', key.value, passage.value, ordering, source);
-    IF link IS NOT NULL THEN
-        PERFORM grounded_store.create_queue(prefix, 'link', link_table, format('%s AS k1 FROM %s l', link_from.value, link), 1, link_columns);
-        EXECUTE format(concerned, 'link', referred);
-        referred := format('ARRAY(SELECT %s FROM %s l WHERE %s = ANY (%s))', link_to.value, link, link_from.value, referred);
-        permitted := format('%s AND NOT EXISTS (SELECT %s, %s FROM %s l LIMIT 0)', permitted, link_from.value, link_to.value, link);
-    END IF;
+    permitted := grounded_store.permission(source_table, 's', concat_ws(', ', key.value, passage.value, ordering));
     PERFORM grounded_store.create_queue(prefix, 'source', source_table, format('%s AS k1 FROM %s s', key.value, source), 1,
                                         ARRAY[key.name, text_column]);
-    EXECUTE format(concerned, 'source', referred);
-    passages := format('CASE WHEN NOT %s THEN ARRAY(SELECT %s::text FROM %s s WHERE %s = ANY (%s) ORDER BY %s) END',
-                       is_missing, passage.value, source, key.value, referred, ordering);
+    IF link IS NOT NULL THEN
+        PERFORM grounded_store.create_queue(prefix, 'link', link_table, format('%s AS k1 FROM %s l', link_from.value, link), 1, link_columns);
+        EXECUTE format(concerned, 'link', keys_from, reference.value, first_equals, format('SELECT k1 FROM grounded_store.%s_link', prefix));
+        changed := format('SELECT %s FROM %s l WHERE %s %s ANY (%s)', link_from.value, link, link_to.value, equals, changed);
+        referred := format('ARRAY(SELECT %s FROM %s l WHERE %s %s ANY (%s))', link_to.value, link, link_from.value, first_equals, referred);
+        permitted := permitted || ' AND ' || grounded_store.permission(link_table, 'l', link_from.value || ', ' || link_to.value);
+    END IF;
+    EXECUTE format(concerned, 'source', keys_from, reference.value, first_equals, changed);
+    passages := format('CASE WHEN %s IS NOT NULL THEN ARRAY(SELECT %s::text FROM %s s WHERE %s %s ANY (%s) ORDER BY %s) END',
+                       reference.value, passage.value, source, key.value, equals, referred, ordering);
 END
 $$;
 
@@ -194,7 +220,7 @@ BEGIN
             HINT = 'Give this one another name, or end that one with grounded.unwatch.';
     END IF;
 
-    -- A queued change hides the row's result. Any other entry only asks whether the result still holds.
+    -- A queued change hides the row's result. Any other entry waits behind those, and hides nothing.
     PERFORM grounded_store.create_queue(
         prefix, 'queue', relation, format('%s, true AS is_change, now() AS queued_at FROM %s t', keys, watched),
         cardinality(key_names), key_names || ARRAY[source_column, response_column, question_column]);
@@ -207,19 +233,20 @@ BEGIN
                NULL::text AS model, NULL::text AS error, now() AS first_checked_at, now() AS checked_at FROM %3$s t WITH NO DATA;
         ALTER TABLE grounded_store.%1$s_results ADD CONSTRAINT %1$s_results_key PRIMARY KEY (%4$s);
         CREATE INDEX %1$s_results_id ON grounded_store.%1$s_results (id);
-        CREATE VIEW grounded_store.%1$s_keys AS SELECT %2$s, t.tableoid AS part FROM %3$s t;
+        CREATE VIEW grounded_store.%1$s_keys WITH (security_invoker) AS SELECT %2$s, t.tableoid AS part FROM %3$s t;
         CREATE TABLE grounded_store.%1$s_owner () $sql$, prefix, keys, watched, key_list);
     IF source_table IS NOT NULL THEN
         SELECT * INTO passages, permitted FROM grounded_store.create_lookup(
-            caller, prefix, format('%s t, LATERAL (SELECT %s) keys', watched, keys), source, source_table, source_key_column,
+            caller, prefix, format('%s FROM %s t', keys, watched), source, source_table, source_key_column,
             source_text_column, link_table, link_columns);
     END IF;
     EXECUTE format($sql$
         CREATE VIEW grounded_inputs.%s WITH (security_invoker) AS
         SELECT *, sha256(convert_to(ROW(source, response, question)::text, 'UTF8')) AS digest
         FROM (SELECT %s, %s AS source, %s::text AS response, %s::text AS question, %s::timestamptz AS occurred_at
-              FROM %s t WHERE %s) AS texts $sql$,
-        prefix, keys, passages, response.value, coalesce(question.value, 'NULL'), coalesce(moment.value, 'NULL'), watched, permitted);
+              FROM %s t WHERE %s AND %s) AS texts $sql$,
+        prefix, keys, passages, response.value, coalesce(question.value, 'NULL'), coalesce(moment.value, 'NULL'), watched,
+        grounded_store.permission(relation, 'own', ''), permitted);
     PERFORM grounded_store.create_checks(name, prefix, key_names, source_table IS NOT NULL);
 
     FOR part IN SELECT oid FROM pg_class WHERE starts_with(relname, prefix) OR oid = format('grounded_checks.%I', name)::regclass LOOP
@@ -228,6 +255,10 @@ BEGIN
     EXECUTE format('GRANT SELECT ON grounded_checks.%1$I, grounded_inputs.%2$s TO PUBLIC;
                     ALTER TABLE grounded_store.%2$s_owner OWNER TO %3$s', name, prefix, caller::regrole);
     PERFORM grounded_store.follow_row_security();
+    IF EXISTS (SELECT FROM pg_publication WHERE puballtables) THEN
+        RAISE WARNING 'a publication FOR ALL TABLES now includes this watch''s own tables'
+            USING HINT = 'A subscription stops at a table that it lacks. Publish your schemas instead.';
+    END IF;
     RETURN format('grounded_checks.%I', name)::regclass;
 END
 $$;

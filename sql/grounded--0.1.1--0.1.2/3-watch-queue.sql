@@ -13,26 +13,28 @@ LANGUAGE c AS 'MODULE_PATHNAME', 'check_rows_wrapper';
 CREATE FUNCTION grounded_store.catch_up(watch grounded_store.watches, has_entries boolean) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    now_marks text[];
+    now_marks text[] := grounded_store.marks(watch.prefix);
     changed oid[];
     concerns_all boolean;
     keys text := grounded_store.for_keys(watch.prefix, 'k.k%1$s');
     queue text;
     count bigint;
 BEGIN
-    SELECT array_agg(mark ORDER BY mark), array_agg(relation) FILTER (WHERE is_new), bool_or(is_new AND t.queue <> 'queue')
-    INTO now_marks, changed, concerns_all
-    FROM grounded_store.triggers t LEFT JOIN unnest(watch.marks) AS old ON old = mark, LATERAL (SELECT old IS NULL) AS n (is_new)
-    WHERE prefix = watch.prefix;
     IF now_marks <> watch.marks THEN
         UPDATE grounded_store.watches SET marks = now_marks WHERE prefix = watch.prefix AND marks = watch.marks;
         IF FOUND THEN
-            -- A partition that is gone may have held passages.
-            concerns_all := concerns_all OR cardinality(watch.queues) > 1 AND NOT now_marks @> watch.marks;
+            changed := ARRAY(SELECT split_part(mark, ':', 1) FROM (SELECT unnest(now_marks) EXCEPT SELECT unnest(watch.marks)) AS new (mark));
+            -- A partition that is gone may have held passages too.
+            concerns_all := cardinality(watch.queues) > 1 AND (NOT now_marks @> watch.marks OR EXISTS (
+                SELECT FROM grounded_store.triggers t WHERE prefix = watch.prefix AND t.queue <> 'queue' AND relation = ANY (changed)));
             EXECUTE format('
                 DELETE FROM grounded_store.%1$s_results r WHERE NOT EXISTS (SELECT FROM grounded_store.%1$s_keys k WHERE %3$s);
-                INSERT INTO grounded_store.%1$s_queue SELECT %2$s, false FROM grounded_store.%1$s_keys k WHERE part = ANY (%4$L) OR %5$L',
-                watch.prefix, keys, grounded_store.same_key(watch.prefix, 'k', 'r'), changed, concerns_all);
+                INSERT INTO grounded_store.%1$s_queue
+                SELECT %2$s, r.id IS NOT NULL FROM grounded_store.%1$s_keys k LEFT JOIN grounded_store.%1$s_results r ON %3$s
+                WHERE (part = ANY (%5$L) OR %6$L)
+                    AND (r.id IS NULL OR r.digest IS DISTINCT FROM (SELECT digest FROM grounded_inputs.%1$s i WHERE %4$s LIMIT 1))',
+                watch.prefix, keys, grounded_store.same_key(watch.prefix, 'k', 'r'), grounded_store.same_key(watch.prefix, 'k', 'i'),
+                changed, concerns_all);
         END IF;
         RETURN true;
     END IF;
@@ -41,9 +43,8 @@ BEGIN
         -- Passages that never stop changing must leave time for scoring.
         CONTINUE WHEN count = 0 OR has_entries AND random() < 0.5;
         EXECUTE format('
-            WITH changed AS (DELETE FROM grounded_store.%1$s_%2$s RETURNING k1)
-            INSERT INTO grounded_store.%1$s_queue SELECT DISTINCT %3$s, true FROM grounded_store.%1$s_by_%2$s k
-            WHERE reference IN (SELECT k1 FROM changed)', watch.prefix, queue, keys);
+            WITH seen AS (DELETE FROM grounded_store.%1$s_%2$s)
+            INSERT INTO grounded_store.%1$s_queue SELECT %3$s, true FROM grounded_store.%1$s_by_%2$s k', watch.prefix, queue, keys);
         RETURN true;
     END LOOP;
     RETURN false;
@@ -118,27 +119,34 @@ BEGIN
 END
 $$;
 
--- Tells how many entries it took.
-CREATE FUNCTION grounded_store.score_batch(watch grounded_store.watches, owner oid) RETURNS integer
+-- Locks the next entries and reads their rows, until enough of those need the model.
+CREATE FUNCTION grounded_store.take_batch(watch grounded_store.watches, owner oid, OUT entries grounded_store.entry[], OUT inputs text[])
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    started timestamptz := clock_timestamp();
-    is_result text := grounded_store.same_key(watch.prefix, 'r', 'q');
     is_input text := grounded_store.same_key(watch.prefix, 'i', 'q');
+    drop_repeats text := format('
+        DELETE FROM grounded_store.%1$s_queue WHERE ctid = ANY (ARRAY(
+            SELECT other.ctid FROM grounded_store.%1$s_queue q, grounded_store.%1$s_queue other
+            WHERE q.ctid = $1 AND other.ctid <> $1 AND %2$s FOR UPDATE OF other SKIP LOCKED))',
+        watch.prefix, grounded_store.same_key(watch.prefix, 'other', 'q'));
+    queue refcursor;
     queued record;
     current record;
     entry grounded_store.entry;
-    entries grounded_store.entry[] := '{}';
-    inputs text[] := '{}';
     bytes bigint := 0;
-    outcomes jsonb;
-    is_hidden boolean;
 BEGIN
-    FOR queued IN EXECUTE format('
+    entries := '{}';
+    inputs := '{}';
+    OPEN queue NO SCROLL FOR EXECUTE format('
         SELECT ctid, concat_ws('', '', %2$s) AS key, (SELECT digest FROM grounded_store.%1$s_results r WHERE %3$s) AS digest
-        FROM grounded_store.%1$s_queue q ORDER BY is_change DESC, queued_at LIMIT %4$s FOR UPDATE SKIP LOCKED',
-        watch.prefix, grounded_store.for_keys(watch.prefix, 'format(''%%L::%%s AS k%1$s'', k%1$s, %2$L)'), is_result, watch.batch_size)
-    LOOP
+        FROM grounded_store.%1$s_queue q ORDER BY is_change DESC, queued_at LIMIT 256 FOR UPDATE SKIP LOCKED',
+        watch.prefix, grounded_store.for_keys(watch.prefix, 'format(''%%L::%%s AS k%1$s'', k%1$s, %2$L)'),
+        grounded_store.same_key(watch.prefix, 'r', 'q'));
+    WHILE cardinality(inputs) < watch.batch_size AND bytes < 16 << 20 LOOP
+        FETCH queue INTO queued;
+        EXIT WHEN NOT FOUND;
+        -- The row is read after this, so it stands for them all.
+        EXECUTE drop_repeats USING queued.ctid;
         entry := ROW(queued.ctid, format('(SELECT %s) q WHERE %s', queued.key, is_input), NULL, NULL, NULL);
         current := grounded_store.read_row(owner, watch.prefix, entry.condition);
         entry.digest := current.digest;
@@ -149,36 +157,58 @@ BEGIN
             bytes := bytes + octet_length(current.texts);
         END IF;
         entries := entries || entry;
-        EXIT WHEN bytes > 16 << 20;
     END LOOP;
-    IF cardinality(entries) = 0 THEN
-        RETURN 0;
-    ELSIF cardinality(inputs) > 0 THEN
-        outcomes := grounded_store.outcomes(watch, inputs);
-    END IF;
+    CLOSE queue;
+END
+$$;
 
+-- Tells how many entries it took.
+CREATE FUNCTION grounded_store.score_batch(watch grounded_store.watches, owner oid) RETURNS integer
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    started timestamptz := clock_timestamp();
+    batch record := grounded_store.take_batch(watch, owner);
+    scored integer := cardinality(batch.inputs);
+    of_entry text := format('grounded_store.%s_queue q WHERE q.ctid = $1', watch.prefix);
+    is_result text := grounded_store.same_key(watch.prefix, 'r', 'q');
+    is_input text := grounded_store.same_key(watch.prefix, 'i', 'q');
+    entry grounded_store.entry;
+    outcomes jsonb;
+    is_done boolean;
+    is_hidden boolean;
+BEGIN
+    IF cardinality(batch.entries) = 0 THEN
+        RETURN 0;
+    ELSIF scored > 0 THEN
+        outcomes := grounded_store.outcomes(watch, batch.inputs);
+    END IF;
     -- This takes the watch's lock. Batches are sized to last about two seconds.
-    UPDATE grounded_store.watches SET error = NULL, batch_size = greatest(1, least(256, 2 * cardinality(entries) + 2,
-        2 * cardinality(entries) / (extract(epoch FROM clock_timestamp() - started) + 0.001)))
+    UPDATE grounded_store.watches SET error = NULL, batch_size = CASE scored WHEN 0 THEN batch_size
+        ELSE greatest(1, least(64, 2 * scored + 2, 2 * scored / (extract(epoch FROM clock_timestamp() - started) + 0.001))) END
     WHERE prefix = watch.prefix;
-    FOREACH entry IN ARRAY entries LOOP
-        current := grounded_store.read_row(owner, watch.prefix, entry.condition);
-        -- The entry stays, and the new text is scored next.
-        CONTINUE WHEN current.digest IS DISTINCT FROM entry.digest;
-        IF entry.outcome IS NOT NULL THEN
+    FOREACH entry IN ARRAY batch.entries LOOP
+        is_done := (grounded_store.read_row(owner, watch.prefix, entry.condition)).digest IS NOT DISTINCT FROM entry.digest;
+        IF is_done AND entry.outcome IS NOT NULL THEN
             PERFORM grounded_store.store_outcome(watch, entry, outcomes -> entry.outcome);
-        ELSIF entry.digest IS NULL THEN
-            EXECUTE format('DELETE FROM grounded_store.%1$s_results r USING grounded_store.%1$s_queue q WHERE q.ctid = $1 AND %2$s;
-                            SELECT EXISTS (SELECT FROM grounded_store.%1$s_keys i, grounded_store.%1$s_queue q WHERE q.ctid = $1 AND %3$s)',
-                           watch.prefix, is_result, is_input) INTO is_hidden USING entry.place;
+        ELSIF is_done AND entry.digest IS NOT NULL THEN
+            -- The result was for this text, but another batch may have replaced it since.
+            EXECUTE format('SELECT EXISTS (SELECT FROM grounded_store.%s_results r, %s AND %s AND digest = $2)', watch.prefix, of_entry, is_result)
+            INTO is_done USING entry.place, entry.digest;
+        ELSIF is_done THEN
+            EXECUTE format('DELETE FROM grounded_store.%1$s_results r USING %2$s AND %3$s;
+                            SELECT EXISTS (SELECT FROM grounded_store.%1$s_keys i, %2$s AND %4$s)', watch.prefix, of_entry, is_result, is_input)
+            INTO is_hidden USING entry.place;
             IF is_hidden THEN
                 PERFORM grounded_store.store_outcome(watch, entry, jsonb_build_object('error',
-                    coalesce(entry.error, format('row-level security hides this row from %s, who set the watch', owner::regrole))));
+                    coalesce(entry.error, format('role %s, who set the watch, may not see this row', owner::regrole))));
             END IF;
         END IF;
-        EXECUTE format('DELETE FROM grounded_store.%s_queue WHERE ctid = $1', watch.prefix) USING entry.place;
+        -- A row that changed meanwhile goes to the back, so that one which never rests holds up no other.
+        EXECUTE CASE WHEN is_done THEN 'DELETE FROM ' || of_entry
+                ELSE format('UPDATE grounded_store.%s_queue SET is_change = true, queued_at = clock_timestamp() WHERE ctid = $1', watch.prefix) END
+        USING entry.place;
     END LOOP;
-    RETURN cardinality(entries);
+    RETURN cardinality(batch.entries);
 END
 $$;
 
@@ -246,11 +276,11 @@ DECLARE
 BEGIN
     FOR graph IN
         SELECT name, prefix FROM grounded_store.catalogue
-        WHERE to_regclass(format('grounded_store.%s_vectors_hnsw', prefix)) IS NOT NULL
-            AND to_regclass(format('grounded_store.%s_vectors_entity', prefix)) IS NOT NULL ORDER BY random()
+        WHERE to_regclass(format('grounded_store.%I', prefix || '_vectors_hnsw')) IS NOT NULL
+            AND to_regclass(format('grounded_store.%I', prefix || '_vectors_entity')) IS NOT NULL ORDER BY random()
     LOOP
         BEGIN
-            EXECUTE format('SELECT EXISTS (SELECT FROM grounded_store.%s_pending)', graph.prefix) INTO waits;
+            EXECUTE format('SELECT EXISTS (SELECT FROM grounded_store.%I)', graph.prefix || '_pending') INTO waits;
             IF waits AND grounded.embed_batch(graph.name, 64) > 0 THEN
                 RETURN true;
             END IF;
@@ -263,6 +293,7 @@ BEGIN
 END
 $$;
 
--- Whoever adds a partition needs EXECUTE on its trigger's function. Nobody can name it, for lack of USAGE on the schema.
+-- Whoever adds a partition runs the first, and whoever reads queue_status the second. Neither can name them, for lack
+-- of USAGE on the schema.
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA grounded_store FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION grounded_store.enqueue TO PUBLIC;
+GRANT EXECUTE ON FUNCTION grounded_store.enqueue, grounded_store.is_behind TO PUBLIC;

@@ -31,7 +31,8 @@ SELECT w.name COLLATE "default", s.relation::regclass::text AS relation, pg_get_
        coalesce(s.problem, CASE WHEN is_mine THEN w.error WHEN w.error IS NOT NULL THEN 'scoring fails, and its owner can see why' END) AS problem,
        coalesce(is_mine, false) AS is_mine
 FROM grounded_store.watches w JOIN grounded_store.watch_states s USING (prefix), pg_has_role(s.owner, 'USAGE') AS is_mine
-WHERE is_mine OR has_any_column_privilege(s.relation, 'SELECT');
+WHERE is_mine OR has_any_column_privilege(s.relation, 'SELECT')
+    AND (SELECT has_schema_privilege(relnamespace, 'USAGE') FROM pg_class WHERE oid = s.relation);
 COMMENT ON VIEW grounded.watches IS 'the caller''s watches, and those on tables that it may read';
 
 -- A procedure that commits cannot pin search_path, so every name is qualified.
@@ -88,7 +89,11 @@ BEGIN
     PERFORM pg_catalog.set_config('transaction_read_only', 'on', true);
     RETURN QUERY EXECUTE pg_catalog.format('WITH checks AS NOT MATERIALIZED (TABLE grounded_checks.%I) %s', watch, query);
     RAISE SQLSTATE 'GR000';
-EXCEPTION WHEN SQLSTATE 'GR000' OR insufficient_privilege THEN NULL;
+EXCEPTION
+    WHEN SQLSTATE 'GR000' OR insufficient_privilege THEN NULL;
+    -- The ways in which a policy refuses, and a table is gone or is not on a standby.
+    WHEN data_exception OR undefined_object OR raise_exception OR undefined_table OR feature_not_supported THEN
+        RAISE WARNING 'watch "%" is left out: %', watch, sqlerrm;
 END
 $$;
 COMMENT ON FUNCTION grounded.from_watch IS 'runs a query on "checks", which is a watch''s view; no rows if the caller may not read it';
@@ -124,16 +129,17 @@ COMMENT ON VIEW grounded.daily_rates IS 'for each watch and day, how many rows w
 
 CREATE VIEW grounded.queue_status AS
 SELECT name AS watch, relation,
-       CASE WHEN problem IS NOT NULL THEN 'stopped' WHEN backlog = 0 THEN 'idle'
+       CASE WHEN problem IS NOT NULL THEN 'stopped' WHEN NOT grounded_store.is_behind(name) THEN 'idle'
             WHEN pg_is_in_recovery() OR grounded.wake_worker() THEN 'scoring' ELSE 'no worker' END AS state,
        backlog, failed, rows_per_second, CASE backlog WHEN 0 THEN 0 ELSE backlog / nullif(rows_per_second, 0) END AS seconds_left,
        last_checked_at, problem
-FROM grounded.watches, grounded.from_watch(name, $$
+FROM grounded.watches LEFT JOIN LATERAL grounded.from_watch(name, $$
     SELECT pg_catalog.count(*) FILTER (WHERE status = 'pending'), pg_catalog.count(error),
            pg_catalog.count(recent) / greatest(1, extract(epoch FROM pg_catalog.clock_timestamp() - pg_catalog.min(recent)))::float8,
            pg_catalog.max(checked_at)
     FROM checks, LATERAL (SELECT CASE WHEN checked_at > pg_catalog.now() - interval '2 minutes' THEN checked_at END) AS r (recent) $$)
-AS counts (backlog bigint, failed bigint, rows_per_second float8, last_checked_at timestamptz);
+AS counts (backlog bigint, failed bigint, rows_per_second float8, last_checked_at timestamptz) ON true
+WHERE is_mine OR backlog IS NOT NULL;
 COMMENT ON VIEW grounded.queue_status IS 'each watch''s backlog, how fast it shrinks, and what holds it up';
 
 GRANT SELECT ON grounded.watches, grounded.flagged, grounded.claim_audit, grounded.daily_rates, grounded.queue_status TO PUBLIC;

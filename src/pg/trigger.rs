@@ -77,10 +77,12 @@ impl Trigger<'_> {
 
     /// The `UPDATE OF` list of this table's trigger that has one, and has this one's function and arguments.
     pub fn listed_columns(&self) -> Vec<Column> {
-        // SAFETY: a table that fires a trigger has a descriptor, which stays valid while no lock is taken. A list has
-        // `tgnattr` numbers.
+        // SAFETY: the descriptor stays valid while no lock is taken. There is none if the triggers were dropped after the
+        // event. A list has `tgnattr` numbers.
         let numbers = unsafe {
-            let (own, all) = (&*self.0.tg_trigger, &*(*self.0.tg_relation).trigdesc);
+            let (own, Some(all)) = (&*self.0.tg_trigger, (*self.0.tg_relation).trigdesc.as_ref()) else {
+                return Vec::new();
+            };
             let is_it = |other: &&pg_sys::Trigger| {
                 other.tgfoid == own.tgfoid && other.tgnattr > 0 && arguments(other).eq(arguments(own))
             };

@@ -33,13 +33,37 @@ fn a_role_without_rights_can_neither_watch_nor_see() {
 }
 
 #[test]
+fn a_schema_that_the_reader_may_not_use_hides_its_rows() {
+    let mut session = watched();
+    let input = session.own_table("").replace("_store", "_inputs");
+    become_new_role(
+        &mut session,
+        "GRANT SELECT ON answers TO PUBLIC; CREATE SCHEMA private; ALTER TABLE answers SET SCHEMA private",
+    );
+    assert_eq!((&*session.value::<String>(VISIBLE), &*session.verdicts("answers")), ("0 0 0", ""));
+    assert_eq!(session.value::<i64>(&format!("SELECT count(*) FROM {}", input.trim_end_matches('_'))), 0);
+}
+
+#[test]
+fn a_policy_that_fails_for_a_reader_hides_only_its_own_table() {
+    let mut session = watched();
+    session.run(
+        "CREATE TABLE other (LIKE answers INCLUDING ALL); INSERT INTO other TABLE answers; SELECT grounded.watch('other', 'source', 'response');
+         ALTER TABLE other ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON other USING (tenant = current_setting('app.tenant'))",
+    );
+    become_new_role(&mut session, "GRANT SELECT ON answers, other TO PUBLIC");
+    assert_eq!(session.value::<String>(VISIBLE), "1 2 2 1");
+}
+
+#[test]
 fn row_level_security_holds_in_every_view() {
     let mut session = watched();
     session.run("ALTER TABLE answers ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON answers USING (id = 1)");
-    let results = session.own_table("results");
+    let (results, keys) = (session.own_table("results"), session.own_table("keys"));
     become_new_role(&mut session, "GRANT pg_read_all_data TO grounded_guest");
     assert_eq!(session.value::<String>(VISIBLE), "0 1 1 1");
     assert_eq!(session.value::<i64>(&format!("SELECT count(*) FROM {results}")), 0);
+    assert_eq!(session.value::<i64>(&format!("SELECT count(*) FROM {keys}")), 1);
     session.run(
         "CREATE FUNCTION pg_temp.peek(jsonb) RETURNS boolean LANGUAGE plpgsql COST 0.001 AS $$
          BEGIN ASSERT $1::text NOT LIKE '%seven%'; RETURN true; END $$",
@@ -106,6 +130,11 @@ fn a_role_gains_nothing_by_its_search_path_its_casts_or_its_policies() {
             .contains("cannot be watched")
     );
     session.run("RESET SESSION AUTHORIZATION");
+    session.run(
+        "SET ROLE grounded_guest; CREATE TYPE span AS RANGE (SUBTYPE = int); CREATE TABLE spans (id span PRIMARY KEY, text text)",
+    );
+    assert!(session.error("SELECT grounded.watch('spans', 'text', 'text')").message().contains("cannot be watched"));
+    session.run("RESET ROLE");
     assert_eq!(session.drained("mine"), "a true");
     for role in ["none", "pg_monitor"] {
         session.run(&format!("SET ROLE {role}"));

@@ -36,7 +36,35 @@ fn it_sees_what_other_triggers_change_and_what_passed_a_disabled_one() {
     assert!(session.error(DRAIN).message().contains("disabled"));
     assert_eq!(session.texts("SELECT state FROM grounded.queue_status"), ["stopped"]);
     session.run("ALTER TABLE answers ENABLE TRIGGER ALL");
+    assert_eq!(session.texts("SELECT state FROM grounded.queue_status"), ["no worker"]);
+    session.run("SELECT grounded.process_batch()");
+    assert_eq!(session.verdicts("answers"), "1 pending, 2 pending");
     assert_eq!(session.drained("answers"), "1 false, 2 false");
+    session.run(&format!("SET session_replication_role = replica; UPDATE answers SET response = {FALSE} WHERE id = 1"));
+    assert_eq!(session.drained("answers"), "1 true, 2 false");
+    assert_eq!(session.texts("SELECT state FROM grounded.queue_status"), ["idle"]);
+}
+
+#[test]
+fn a_row_that_changes_often_costs_one_check_and_holds_up_no_other() {
+    let mut session = watched();
+    (0..100).for_each(|n| session.run(&format!("UPDATE answers SET response = 'Boat {n} is red.' WHERE id = 1")));
+    session.run(&format!("INSERT INTO answers (id, response) VALUES (3, {TRUE})"));
+    assert_eq!(session.value::<i32>("SELECT grounded.process_batch()"), 2);
+    assert_eq!(session.verdicts("answers"), "1 true, 2 true, 3 false");
+}
+
+#[test]
+fn a_reference_is_compared_as_its_type_compares() {
+    let mut session = with_answers();
+    session.run(&format!(
+        "CREATE EXTENSION citext; CREATE TABLE pages (id citext PRIMARY KEY, body text); INSERT INTO pages VALUES ('doc', {SOURCE});
+         ALTER TABLE answers ADD page citext DEFAULT 'DOC' REFERENCES pages;
+         SELECT grounded.watch('answers', 'page', 'response', source_table => 'pages', source_text_column => 'body')"
+    ));
+    assert_eq!(session.drained("answers"), "1 false, 2 true");
+    session.run(&format!("UPDATE pages SET body = {FALSE}"));
+    assert_eq!(session.drained("answers"), "1 true, 2 false");
 }
 
 #[test]

@@ -97,6 +97,7 @@ fn every_way_of_ending_a_watch_leaves_nothing_behind() {
         "ALTER TABLE answers DROP response CASCADE; INSERT INTO answers VALUES (3); UPDATE answers SET source = ''",
         "ALTER TABLE answers DROP id CASCADE; DELETE FROM answers",
         "DROP TABLE answers CASCADE",
+        "INSERT INTO answers VALUES (3) RETURNING grounded.unwatch('answers')",
     ] {
         let mut session = watched();
         // Results are data, so they do not go unasked.
@@ -127,6 +128,13 @@ fn what_cannot_be_watched_is_named() {
         let error = session.error(&format!("SELECT grounded.watch({arguments})"));
         assert!(error.message().contains(named), "{error}");
     }
+    session.run("ALTER TABLE answers ADD derived text GENERATED ALWAYS AS (lower(tenant))");
+    assert!(
+        session
+            .error("SELECT grounded.watch('answers', 'source', 'derived', name => 'b')")
+            .message()
+            .contains("virtual")
+    );
     let error = session
         .error("SET grounded.model = 'missing'; SELECT grounded.watch('answers', 'source', 'response', name => 'b')");
     assert!(error.message().contains("not installed"));
