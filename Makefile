@@ -4,7 +4,7 @@ SAMPLE ?= 20
 SPEED_SAMPLE ?= 1
 DETECTORS ?= accurate,fast
 DATA ?= ../shared/data
-# More options for bench-questions or bench-graphs: see grounded-bench --help.
+# More options for bench-monitoring, bench-questions or bench-graphs: see grounded-bench --help.
 OPTIONS ?=
 
 .PHONY: demo test up url psql down build install package lint bench bench-detection bench-speed bench-monitoring bench-questions bench-graphs bench-generator
@@ -53,7 +53,7 @@ bench-speed: build
 	@$(BENCH) --sample '$(SPEED_SAMPLE)' speed --python "$$(scripts/python-with models/requirements.txt)"
 
 bench-monitoring: build
-	@$(BENCH) --sample '$(SAMPLE)' monitoring
+	@$(BENCH) --sample '$(SAMPLE)' monitoring $(OPTIONS)
 
 bench-questions: build
 	@$(BENCH) --sample '$(SAMPLE)' questions $(OPTIONS)

@@ -22,6 +22,8 @@ use std::{
     time::Instant,
 };
 
+const PARTS: [&str; 4] = ["connections", "scoring", "reading", "writing"];
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 #[derive(Parser)]
@@ -66,7 +68,11 @@ enum Benchmark {
         device: String,
     },
     /// Triggers, watches and many connections.
-    Monitoring,
+    Monitoring {
+        // The others leave engines behind, which would share the memory that the first one measures.
+        #[arg(long, value_delimiter = ',', default_values = PARTS, value_parser = PARTS)]
+        parts: Vec<String>,
+    },
     /// Both question functions on graphs with gold answers.
     Questions(questions::Options),
     /// Loading and SPARQL, beside pyoxigraph.
@@ -85,7 +91,7 @@ fn main() -> ExitCode {
         Benchmark::Detection { detectors } => detection::run(&shared, detectors),
         Benchmark::Speed { python } => speed::run(&shared, python),
         Benchmark::Gpu { python, device } => gpu::run(&shared, python, device),
-        Benchmark::Monitoring => monitoring::run(&shared),
+        Benchmark::Monitoring { parts } => monitoring::run(&shared, parts),
         Benchmark::Questions(options) => questions::run(&shared, options),
         Benchmark::Graphs(options) => graphs::run(&shared, options),
         Benchmark::Generator { llama_bench } => generator::run(&shared, llama_bench.as_deref()),

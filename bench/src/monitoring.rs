@@ -10,23 +10,30 @@ const TABLES: &str = "
     CREATE TABLE audited (LIKE plain INCLUDING ALL); CREATE TABLE watched (LIKE plain INCLUDING ALL);
     CREATE TABLE audit (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, row_id bigint, at timestamptz DEFAULT now());
     CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit (row_id) VALUES (NEW.id); RETURN NULL; END $$;
-    CREATE TRIGGER audit AFTER INSERT ON audited FOR EACH ROW EXECUTE FUNCTION audit();
-    SELECT grounded.watch('watched', 'source', 'response', detector => 'fast')";
+    CREATE TRIGGER audit AFTER INSERT ON audited FOR EACH ROW EXECUTE FUNCTION audit()";
+const WATCH: &str = "SELECT grounded.watch('watched', 'source', 'response', detector => 'fast')";
+const NO_WORKER: &str =
+    "RESET SESSION AUTHORIZATION; SET grounded.worker = off; SET SESSION AUTHORIZATION grounded_bench";
 const TEXTS: &str = "'The shop opens at nine.', 'The shop opens at seven.'";
 const DASHBOARD_ROWS: usize = 100_000;
 
-pub fn run(shared: &Shared) -> Result<()> {
-    let mut client = shared.ordinary_client()?;
-    client.batch_execute(TABLES)?;
-    writing(&mut client)?;
-    client.batch_execute("SELECT grounded.unwatch('watched')")?;
-    scoring(shared, &mut client)?;
-    reading(&mut client)?;
-    connections(shared)
+pub fn run(shared: &Shared, parts: &[String]) -> Result<()> {
+    for part in parts {
+        let mut client = shared.ordinary_client()?;
+        client.batch_execute(TABLES)?;
+        match &**part {
+            "writing" => writing(&mut client)?,
+            "scoring" => scoring(shared, &mut client)?,
+            "reading" => reading(&mut client)?,
+            _ => connections(shared)?,
+        }
+    }
+    Ok(())
 }
 
 /// One run of pgbench takes its scripts in random turns.
 fn writing(client: &mut Client) -> Result<()> {
+    client.batch_execute(WATCH)?;
     let (folder, tables) = (tempfile::tempdir()?, ["plain", "audited", "watched"]);
     let mut pgbench = Command::new(Path::new(&env::var("PGBINDIR")?).join("pgbench"));
     pgbench
@@ -50,22 +57,21 @@ fn scoring(shared: &Shared, client: &mut Client) -> Result<()> {
     let sets = read_sets(shared, shared.sample)?;
     let (sources, responses): (Vec<_>, Vec<_>) =
         sets.iter().flat_map(|(_, rows)| rows).map(|row| (&row.source, &row.response)).unzip();
-    client.batch_execute("RESET SESSION AUTHORIZATION; SET grounded.cache_size = 0; SET grounded.worker = off; SET grounded.detector = fast;
-                          SET SESSION AUTHORIZATION grounded_bench; SELECT fedscore('It rains.', 'It is wet.');
-                          CREATE TABLE scored (LIKE plain INCLUDING ALL); CREATE TABLE flagged (LIKE plain INCLUDING ALL, score float8);
-                          CREATE TRIGGER flag BEFORE INSERT ON flagged FOR EACH ROW
-                          EXECUTE FUNCTION grounded.flag('source', 'response', 'score', 'detector=fast');
-                          SELECT grounded.watch('scored', 'source', 'response')")?;
+    client.batch_execute(&format!(
+        "RESET SESSION AUTHORIZATION; SET grounded.cache_size = 0; SET grounded.detector = fast; {NO_WORKER}; {WATCH};
+         SELECT fedscore('It rains.', 'It is wet.'); CREATE TABLE flagged (LIKE plain INCLUDING ALL, score float8);
+         CREATE TRIGGER flag BEFORE INSERT ON flagged FOR EACH ROW EXECUTE FUNCTION grounded.flag('source', 'response', 'score', 'detector=fast')"
+    ))?;
     client.execute(
-        "INSERT INTO scored (source, response) SELECT * FROM unnest($1::text[], $2::text[])",
+        "INSERT INTO watched (source, response) SELECT * FROM unnest($1::text[], $2::text[])",
         &[&sources, &responses],
     )?;
     println!("\n| With `fast`, on {} rows | Rows a second |\n| --- | ---: |", sources.len());
     for (way, statement) in [
-        ("fedscore", "SELECT fedscore(source, response) FROM scored"),
-        ("fedscore_batch", "SELECT fedscore_batch(array_agg(source), array_agg(response)) FROM scored"),
-        ("the trigger flag", "INSERT INTO flagged (source, response) SELECT source, response FROM scored"),
-        ("check_claims", "SELECT FROM scored, check_claims(source, response)"),
+        ("fedscore", "SELECT fedscore(source, response) FROM watched"),
+        ("fedscore_batch", "SELECT fedscore_batch(array_agg(source), array_agg(response)) FROM watched"),
+        ("the trigger flag", "INSERT INTO flagged (source, response) SELECT source, response FROM watched"),
+        ("check_claims", "SELECT FROM watched, check_claims(source, response)"),
         ("process_queue", "CALL grounded.process_queue()"),
     ] {
         println!("| {way} | {:.1} |", sources.len() as f64 / timed(|| client.batch_execute(statement))?.1);
@@ -76,8 +82,8 @@ fn scoring(shared: &Shared, client: &mut Client) -> Result<()> {
 /// The rows repeat two texts, so the cache leaves only the queue's own work.
 fn reading(client: &mut Client) -> Result<()> {
     client.batch_execute(&format!(
-        "RESET SESSION AUTHORIZATION; RESET grounded.cache_size; SET SESSION AUTHORIZATION grounded_bench; TRUNCATE scored;
-         INSERT INTO scored (source, response)
+        "{NO_WORKER}; {WATCH};
+         INSERT INTO watched (source, response)
          SELECT 'The shop opens at nine.', format('The shop opens at %s.', CASE n % 10 WHEN 0 THEN 'seven' ELSE 'nine' END)
          FROM generate_series(1, {DASHBOARD_ROWS}) n"
     ))?;
@@ -88,7 +94,7 @@ fn reading(client: &mut Client) -> Result<()> {
         "SELECT count(*) FROM grounded.queue_status",
         "SELECT count(*) FROM grounded.flagged",
         "SELECT count(*) FROM grounded.claim_audit",
-        "SELECT * FROM grounded_checks.scored WHERE id = 50000",
+        "SELECT * FROM grounded_checks.watched WHERE id = 50000",
     ] {
         println!("| `{statement}` | {:.3} |", timed(|| client.batch_execute(statement))?.1);
     }

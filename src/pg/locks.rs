@@ -18,6 +18,11 @@ impl Lock {
         unsafe { pg_sys::LockAcquire(&self.tag(), pg_sys::ShareLock as i32, false, false) };
     }
 
+    pub fn is_shared_by_me(self) -> bool {
+        // SAFETY: the tag is valid.
+        unsafe { pg_sys::LockHeldByMe(&self.tag(), pg_sys::ShareLock as i32, false) }
+    }
+
     /// Holds it until `release`, an abort or the backend's end.
     pub fn try_take(self, mode: u32) -> bool {
         // SAFETY: the tag is valid, and a session's lock needs no transaction.

@@ -51,7 +51,7 @@ fn enqueue_row(trigger: &Trigger) -> Option<()> {
     let types = keys.iter().map(|key| key.base).collect_vec();
     let is_queue = queue.starts_with('w') && ["_queue", "_source", "_link"].iter().any(|end| queue.ends_with(end));
     let owner = Relation::open(SCHEMA, queue, pg_sys::RowExclusiveLock, &types).filter(|_| is_queue)?.owner();
-    worker::wake();
+    worker::wake_once();
     privileges::as_user(owner, || {
         let known = INSERTS.with_borrow(|inserts| inserts.get(&(queue.into(), types.clone())).cloned());
         let insert = known.unwrap_or_else(|| {

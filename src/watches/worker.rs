@@ -69,6 +69,13 @@ pub fn wake() -> bool {
     last.get_or_insert_with(|| (Instant::now(), start(database))).1
 }
 
+/// Cheap from a transaction's second call on.
+pub fn wake_once() {
+    if !WRITING.is_shared_by_me() {
+        wake();
+    }
+}
+
 /// False if all of `max_worker_processes` are in use.
 pub fn start(database: pg_sys::Oid) -> bool {
     let worker = definition("grounded worker", "grounded_worker").set_argument(database.into_datum());
