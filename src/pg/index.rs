@@ -81,6 +81,7 @@ impl Index {
                     self.table.0,
                     self.index.0,
                     self.snapshot.raw(),
+                    #[cfg(not(feature = "pg17"))]
                     null_mut(),
                     count as i32,
                     0,

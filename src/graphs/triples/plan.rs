@@ -81,6 +81,7 @@ unsafe extern "C-unwind" fn add_only_path(root: *mut PlannerInfo, relation: *mut
             relation,
             null_mut(),
             rows,
+            #[cfg(not(feature = "pg17"))]
             0,
             5.0,
             5.0 + rows / 10.0,
