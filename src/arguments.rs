@@ -86,7 +86,7 @@ unsafe fn text<'a>(datum: pg_sys::Datum) -> Option<&'a str> {
 ///
 /// # Safety
 /// As for `text`, with a `jsonb`.
-unsafe fn jsonb<'a>(datum: pg_sys::Datum) -> Option<&'a str> {
+pub unsafe fn jsonb<'a>(datum: pg_sys::Datum) -> Option<&'a str> {
     // SAFETY: `jsonb_out` takes a `jsonb` and returns a C string in the current memory context.
     unsafe { direct_function_call::<&CStr>(pg_sys::jsonb_out, &[Some(datum)]) }?.to_str().ok()
 }

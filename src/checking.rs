@@ -3,7 +3,7 @@
 use crate::{arguments::Passages, claim_rows::claim_rows, detector::Rules, engine::EngineModel, error::OrRaise, pause};
 use grounded_detect::{Row, Source, Verdict, html};
 use grounded_models::ErrorKind;
-use pgrx::{JsonB, pg_sys::FunctionCallInfo, prelude::*};
+use pgrx::{pg_sys::FunctionCallInfo, prelude::*};
 use serde::Deserialize;
 
 /// Holds the place of an argument that `Passages` reads.
@@ -128,7 +128,7 @@ fn claims(response: Option<&str>, question: Option<&str>) -> SetOfIterator<'stat
 }
 
 #[pg_extern]
-fn highlight_claims(response: &str, claims: JsonB) -> String {
+fn highlight_claims(response: &str, _claims: AnySource, call: FunctionCallInfo) -> String {
     #[derive(Deserialize)]
     struct Shown {
         claim_start: usize,
@@ -138,14 +138,17 @@ fn highlight_claims(response: &str, claims: JsonB) -> String {
     }
     let invalid =
         |cause| ErrorKind::InvalidInput.error(format!("claims is not an array of check_claims' rows: {cause:.200}"));
-    let claims: Vec<Shown> = serde_json::from_value(claims.0).map_err(|cause| invalid(cause.to_string())).or_raise();
+    // As text, since a tree of a large value would take many times its size.
+    // SAFETY: the function is strict, and its second argument is a `jsonb`.
+    let claims = unsafe { crate::arguments::jsonb(pgrx::pg_getarg_datum_raw(call, 1)) }.unwrap_or_default();
+    let claims: Vec<Shown> = serde_json::from_str(claims).map_err(|cause| invalid(cause.to_string())).or_raise();
     let failing = claims.iter().filter_map(|claim| {
         let verdict =
             [Verdict::Contradicted, Verdict::Unsupported].into_iter().find(|it| it.as_str() == claim.verdict)?;
         let (is_contradicted, evidence) = (verdict == Verdict::Contradicted, claim.evidence.as_deref());
         Some(html::Mark { start: claim.claim_start, end: claim.claim_end, is_contradicted, evidence })
     });
-    html::highlight(response, failing.collect())
+    html::highlight(response, failing.collect()).or_raise()
 }
 
 /// By the rules' claims, so that a generator has no say in judging its own text.

@@ -16,9 +16,11 @@ use itertools::Itertools;
 use pgrx::prelude::*;
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
+/// Its name, and the types of its keys.
+type Queue = (String, Vec<pg_sys::Oid>);
+
 thread_local! {
-    /// By queue and by the types of its keys.
-    static INSERTS: RefCell<HashMap<(String, Vec<pg_sys::Oid>), Rc<Prepared>>> = RefCell::default();
+    static INSERTS: RefCell<HashMap<Queue, Rc<Prepared>>> = RefCell::default();
 }
 
 #[pg_extern]

@@ -1,5 +1,7 @@
 //! Shows a response with its failing claims marked.
 
+use crate::limits;
+use grounded_models::Result;
 use std::fmt::Write;
 
 pub struct Mark<'a> {
@@ -11,7 +13,8 @@ pub struct Mark<'a> {
 }
 
 /// Only `span`, `mark`, `small` and `br` are used, which dashboards' sanitisers let through. Marks that overlap are joined.
-pub fn highlight(response: &str, mut marks: Vec<Mark>) -> String {
+pub fn highlight(response: &str, mut marks: Vec<Mark>) -> Result<String> {
+    limits::RESPONSE.admit(response.len())?;
     marks.sort_by_key(|mark| mark.start);
     let (mut html, mut characters, mut written) = (String::from("<span>"), response.chars(), 0);
     let mut copy_up_to = |html: &mut String, end: usize| {
@@ -38,7 +41,7 @@ pub fn highlight(response: &str, mut marks: Vec<Mark>) -> String {
         rest = later;
     }
     copy_up_to(&mut html, usize::MAX);
-    html + "</span>"
+    Ok(html + "</span>")
 }
 
 fn escape(html: &mut String, text: impl Iterator<Item = char>) {
@@ -66,7 +69,7 @@ mod tests {
     #[test]
     fn all_text_is_escaped_and_positions_count_characters() {
         assert_eq!(
-            highlight("é<b>\n'x' & y", vec![mark(6, 8, Some("<script>\""))]),
+            highlight("é<b>\n'x' & y", vec![mark(6, 8, Some("<script>\""))]).unwrap(),
             "<span>é&lt;b&gt;<br><mark class=\"contradicted\">&#39;x&#39;</mark> <small class=\"evidence\">\
              [contradicted; the source says: &lt;script&gt;&quot;]</small> &amp; y</span>"
         );
@@ -75,7 +78,7 @@ mod tests {
     #[test]
     fn marks_may_overlap_or_lie_outside() {
         let html = highlight("abcdef", vec![mark(3, 4, None), mark(2, 3, None), mark(0, 0, None), mark(6, 99, None)]);
-        let plain = html.replace(" <small class=\"evidence\">[unsupported]</small>", "");
+        let plain = html.unwrap().replace(" <small class=\"evidence\">[unsupported]</small>", "");
         assert_eq!(
             plain.replace("<mark class=\"unsupported\">", "(").replace("</mark>", ")"),
             "<span>()a(bcd)e(f)</span>"

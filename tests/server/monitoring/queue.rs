@@ -95,6 +95,22 @@ fn the_views_agree_with_the_functions_and_the_watch_keeps_its_settings() {
 }
 
 #[test]
+fn claims_that_are_no_claims_are_refused() {
+    let mut session = Session::new();
+    for claims in ["'{}'", "'[1]'", r#"'[{"claim_start": -1}]'"#, "(repeat('[', 999) || repeat(']', 999))::jsonb"] {
+        assert!(
+            session
+                .error(&format!("SELECT grounded.highlight_claims('a', {claims})"))
+                .message()
+                .contains("not an array of")
+        );
+    }
+    assert!(
+        session.error("SELECT grounded.highlight_claims(repeat('<', 2000000), '[]')").message().contains("too long")
+    );
+}
+
+#[test]
 fn a_flagged_row_is_announced_once_and_without_its_text() {
     let mut session = with_answers();
     session.run("LISTEN grounded_flagged; SELECT grounded.watch('answers', 'source', 'response')");

@@ -44,10 +44,10 @@ fn a_damaged_checkpoint_is_refused_or_runs() {
             None => (&content[..], &[][..]),
         };
         let mut json: Value = serde_json::from_slice(json).unwrap();
-        let shapes =
+        let mut shapes =
             json.as_object_mut().unwrap().values_mut().filter_map(|tensor| tensor.get_mut("shape")?.as_array_mut());
         // These keep a tensor's size, so that the file is still valid.
-        match shapes.skip(random.below(60)).next() {
+        match shapes.nth(random.below(60)) {
             Some(shape) if round % 2 == 0 => shape.reverse(),
             Some(shape) => shape.push(1.into()),
             None => (0..=random.below(3)).for_each(|_| damage(&mut json, &mut random)),
