@@ -129,7 +129,7 @@ fn entities(reader: &Reader, part: Part) -> impl Iterator<Item = Id> {
     iter::from_fn(move || cursor.next_key().map(|[entity]| Id(entity))).dedup()
 }
 
-/// Of a catalogue model its revision, which another server's import shares. Of any other, its files.
+/// Of a model from the hub its revision, which another server's import shares. Of any other, its files.
 fn checksum(model: &str) -> Result<String> {
     let manifest = settings::store().manifest(model)?;
     manifest.require(model, store::Task::Embed)?;

@@ -10,9 +10,9 @@ use grounded_graph::{
     plain,
     read::{self, Format},
 };
-use grounded_models::{Error, ErrorKind, Result};
+use grounded_models::{ErrorKind, Result, store};
 use pgrx::prelude::*;
-use std::{fs::File, io::Read, path::Path};
+use std::{io::Read, path::Path};
 
 #[pg_extern]
 fn load_graph(graph: Option<&str>, data: Option<&str>, format: Option<&str>, base: Option<&str>) -> Option<i64> {
@@ -23,12 +23,9 @@ fn load_graph(graph: Option<&str>, data: Option<&str>, format: Option<&str>, bas
 fn load_graph_file(graph: Option<&str>, path: Option<&str>, format: Option<&str>, base: Option<&str>) -> Option<i64> {
     privileges::may_read_server_files("load a graph from").or_raise();
     let path = Path::new(path?);
-    // Opening a named pipe would block, beyond the reach of cancel.
-    if !path.metadata().map_err(Error::file("open", path)).or_raise().is_file() {
-        Err(ErrorKind::InvalidInput.error(format!("\"{}\" is not a file", path.display()))).or_raise()
-    }
+    let file = store::open_file(path).or_raise();
     let format = format.map_or_else(|| Format::of_file(path), Format::named).or_raise();
-    Some(load(graph, File::open(path).map_err(Error::file("open", path)).or_raise(), format, base).or_raise())
+    Some(load(graph, file, format, base).or_raise())
 }
 
 fn load(graph: Option<&str>, bytes: impl Read, format: Format, base: Option<&str>) -> Result<i64> {

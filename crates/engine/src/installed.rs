@@ -9,7 +9,7 @@ use grounded_models::{
     store::{self, Checksum, Manifest, Store, Task},
 };
 use memmap2::Mmap;
-use std::{fs::File, path::Path, thread};
+use std::{path::Path, thread};
 
 pub enum Loaded {
     Encoder(Box<Model>),
@@ -90,11 +90,7 @@ pub(crate) fn xxh3(content: &[u8]) -> String {
 }
 
 pub(crate) fn map(path: &Path) -> Result<Mmap> {
-    // Opening a named pipe would block.
-    if !path.metadata().map_err(Error::file("open", path))?.is_file() {
-        return Err(ErrorKind::InvalidInput.error(format!("\"{}\" is not a file", path.display())));
-    }
-    let file = File::open(path).map_err(Error::file("open", path))?;
+    let file = store::open_file(path)?;
     // SAFETY: model files are written once and never changed in place. If someone else truncates
     // one, this process alone dies of SIGBUS, and the backend reports it.
     unsafe { Mmap::map(&file) }.map_err(Error::file("read", path))

@@ -16,7 +16,7 @@ pub use installed::{Loaded, load};
 pub use model::Model;
 pub use runtime::{Device, Runtime};
 
-/// The files of a model, under the names that the hub uses too.
+/// The files of a model. Those that the hub has too keep its names.
 const GRAPH_FILE: &str = "model.onnx";
 /// The same graph in 16 bits, for a GPU.
 pub const HALF_GRAPH_FILE: &str = "half.onnx";

@@ -7,15 +7,26 @@ use ort::{
     ep::{ArenaExtendStrategy, CUDA},
     logging::LogLevel,
     session::{Session, builder::SessionBuilder},
+    value::Tensor,
 };
 use std::{
     fmt::Display,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 /// ONNX Runtime allows a process one environment, ever.
 static ENVIRONMENT: OnceLock<Result<Environment>> = OnceLock::new();
+
+/// Some faults of CUDA last as long as the process.
+static HAS_GPU_FAILED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn has_gpu_failed() -> bool {
+    HAS_GPU_FAILED.load(Relaxed)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Device {
@@ -42,7 +53,10 @@ impl Device {
                     .with_hint("Free some, set grounded.engine to shared, or set grounded.device to cpu.")
             }
             Self::Cuda if error.kind == ErrorKind::ModelCorrupt => Error { kind: ErrorKind::Engine, ..error },
-            Self::Cuda => error,
+            Self::Cuda => {
+                HAS_GPU_FAILED.store(true, Relaxed);
+                error
+            }
         }
     }
 }
@@ -66,8 +80,11 @@ impl Runtime {
     pub fn device(&self) -> Result<Device> {
         let environment = self.environment()?;
         // A provider is accepted long before it first touches the GPU, so this runs a model.
-        let probe = || self.builder(environment, Device::Cuda)?.commit_from_memory(&import::smallest_graph());
-        self.choose(|| self.cuda.get_or_init(|| probe().map(drop).map_err(|cause| format!("{cause:.300}"))).clone())
+        let probe = || -> ort::Result<()> {
+            let mut session = self.builder(environment, Device::Cuda)?.commit_from_memory(&import::smallest_graph())?;
+            session.run(ort::inputs![Tensor::from_array(([1usize], vec![0f32]))?]).map(drop)
+        };
+        self.choose(|| self.cuda.get_or_init(|| probe().map_err(|cause| format!("{cause:.300}"))).clone())
     }
 
     /// Why `auto` chose the CPU.
@@ -107,7 +124,10 @@ impl Runtime {
             // Packing would copy the mapped weights into each engine's private memory.
             Device::Cpu => builder.with_prepacking(false)?,
             Device::Cuda => {
-                let cuda = CUDA::default().with_arena_extend_strategy(ArenaExtendStrategy::SameAsRequested);
+                let cuda = CUDA::default()
+                    .with_arena_extend_strategy(ArenaExtendStrategy::SameAsRequested)
+                    // Or else the fused normalisation sums in 16 bits.
+                    .with_skip_layer_norm_strict_mode(true);
                 builder.with_execution_providers([cuda.build().error_on_failure()])?
             }
         })

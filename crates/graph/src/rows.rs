@@ -2,7 +2,7 @@
 
 use crate::{Graph, Id, Quad, names, plain};
 use grounded_models::{ErrorKind, Result};
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use oxrdf::{GraphName, Literal, NamedNodeRef, Term, vocab::rdf, vocab::xsd};
 
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -122,5 +122,5 @@ pub fn matching<'a>(
             literals.chain([graph.id(&untyped(text))]).unique().map(Some).collect()
         }
     };
-    iproduct!(objects).flat_map(move |(object,)| graph.quads([subject, predicate, object, None]))
+    objects.into_iter().flat_map(move |object| graph.quads([subject, predicate, object, None]))
 }

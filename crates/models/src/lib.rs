@@ -37,7 +37,7 @@ pub enum Overflow {
 
 /// A natural language inference model.
 pub trait Entail {
-    /// One result for each pair, in order. A result does not depend on the other pairs.
+    /// One result for each pair, in order. But for rounding, a result does not depend on the other pairs.
     fn entail(&mut self, pairs: &[Pair], overflow: Overflow) -> Result<Vec<Entailment>>;
 
     /// How many pairs take about as long as one.

@@ -5,7 +5,12 @@
 
 use crate::{Error, ErrorKind, Result, catalogue};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, fmt::Display, fs, io, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fmt::Display,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 /// The version of the manifest and of the files that it lists.
 pub const FORMAT: u32 = 1;
@@ -166,4 +171,12 @@ pub fn missing(name: &str) -> Error {
 
 pub fn corrupt(name: &str, cause: impl Display) -> Error {
     ErrorKind::ModelCorrupt.error(format!("model \"{name}\" is corrupt: {cause}")).with_hint(pull_command(name))
+}
+
+/// Refuses a named pipe, as opening one would block beyond the reach of cancel.
+pub fn open_file(path: &Path) -> Result<fs::File> {
+    if !path.metadata().map_err(Error::file("open", path))?.is_file() {
+        return Err(ErrorKind::InvalidInput.error(format!("\"{}\" is not a file", path.display())));
+    }
+    fs::File::open(path).map_err(Error::file("open", path))
 }

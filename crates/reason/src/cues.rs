@@ -56,11 +56,16 @@ impl Cues {
         let is_choice = question.has(&["or"]) && !question.has(&["than"]) && quantities::find(question).is_empty();
         let mut superlatives: Vec<_> = free().filter_map(|at| superlative(question, at, is_choice)).collect();
         superlatives.sort_by_key(|superlative| superlative.is_weak);
-        let is_bound = |at: usize| english::is_comparative(question.word(at + 1)) && question.has(&["than"]);
+        // The "no" of "no more than" is read with the comparison.
+        let is_bound = |at: usize| {
+            let mut thans = (at + 2..question.words.len()).filter(|&than| question.word(than) == "than");
+            ["no", "not"].contains(&question.word(at))
+                && thans.any(|than| quantities::comparative(question, than) == Some(at + 1))
+        };
         let negates = |at: usize| match (question.word(at), question.word(at + 1)) {
             ("other", "than") | ("apart" | "aside", "from") => true,
-            // A "no-show" is a thing.
-            ("no", _) if question.gap(at + 1) == "-" => false,
+            // A "no-show" and a "T-shirt" are things.
+            ("no" | "t", _) if question.gap(at + 1) == "-" => false,
             (word, _) => english::is_negation(word) && !is_bound(at),
         };
         let negations = free().filter(|&at| negates(at)).collect();
@@ -156,4 +161,16 @@ fn superlative(question: &Question, at: usize, is_choice: bool) -> Option<Superl
     let over = (at + 1..at + 3).find_map(|at| aggregate(question, at));
     let skip = english::ordinal(question.before(at, 1)).unwrap_or(0);
     Some(Superlative { at, sense: quantities::graded(question, at), is_weak, limit, skip, over })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_negation_counts_unless_it_is_part_of_a_bound_or_a_name() {
+        let negations = |text| Cues::of(&Question::new(text).unwrap(), &[]).negations.len();
+        assert_eq!(["Who isn't older than 30?", "Who has no order larger than 9?"].map(negations), [1, 1]);
+        assert_eq!(["Who has no more than 3 pets?", "Which T-shirts are red?"].map(negations), [0, 0]);
+    }
 }

@@ -126,7 +126,7 @@ impl Sense {
                 Scale::Amount,
                 "",
                 "low small few less least cheap light narrow shallow thin tiny tini weak cold cool poor rare \
-                                 near close quiet min minimum bottom affordable inexpensive earl first easi easy lean slim dim soft",
+                                 near close quiet min minimum bottom affordable inexpensive earl soon first easi easy lean slim dim soft",
             ),
             (Scale::Length, "long", "short brief"),
             (Scale::Age, "old eld senior ancient", "young new recent recently junior modern lat last fresh"),
@@ -184,6 +184,7 @@ mod tests {
         let upward = |word, name, is_time| Sense::of(word).is_upward(name, is_time);
         assert!(upward("oldest", "age", false) && !upward("oldest", "born", true));
         assert!(upward("latest", "date", true) && !upward("earliest", "date", true) && upward("newer", "year", true));
+        assert!(!upward("soonest", "date", true));
         assert!(upward("fastest", "speed", false) && !upward("fastest", "lap time", false));
         assert!(
             upward("heaviest", "mass", false) && !upward("thinnest", "width", false) && !upward("best", "rank", false)

@@ -62,8 +62,14 @@ pub fn find(question: &Question) -> Vec<Quantity> {
 pub fn test(question: &Question, span: &Span) -> Test {
     let at = span.start - usize::from(["the", "a", "year"].contains(&question.before(span.start, 1)));
     let beyond = |sense, or_equal| Test::Beyond { sense, or_equal };
-    let trailing =
-        (span.end..span.end + 2).find(|&at| ["or", "and"].contains(&question.word(at))).map(|at| question.word(at + 1));
+    // In "1990 and over 20 metres", "over" belongs to the next value.
+    let opens_another = |at: usize| {
+        let next = question.word(at + 2);
+        let is_value = next.starts_with(char::is_numeric) || english::number_word(next).is_some();
+        next == "than" || question.word(at) == "and" && is_value && !question.gap(at + 2).contains(',')
+    };
+    let joint = (span.end..span.end + 2).find(|&at| ["or", "and"].contains(&question.word(at)));
+    let trailing = joint.filter(|&at| !opens_another(at)).map(|at| question.word(at + 1));
     match (question.before(at, 2), question.before(at, 1), trailing.unwrap_or_default()) {
         (_, "than", _) => comparison(question, at - 1).unwrap_or(Test::Equal),
         ("at", "least", _) | ("minimum", "of", _) | (_, "since", _) => beyond(Sense::MORE, true),
@@ -90,15 +96,20 @@ pub fn test(question: &Question, span: &Span) -> Test {
     }
 }
 
-/// The comparison that ends in the "than" at `than`.
-pub fn comparison(question: &Question, than: usize) -> Option<Test> {
+/// The comparative that the "than" at `than` belongs to.
+pub fn comparative(question: &Question, than: usize) -> Option<usize> {
     let is_known = |&at: &usize| {
         Sense::of(question.word(at)) != Sense::MORE
             || ["more", "higher", "greater", "larger", "bigger"].contains(&question.word(at))
     };
     let comparatives = || (0..than).rev().take(8).filter(|&at| english::is_comparative(question.word(at)));
     // In "more power than", the nearest word that ends in "er" is a noun.
-    let at = comparatives().find(is_known).or_else(|| comparatives().next())?;
+    comparatives().find(is_known).or_else(|| comparatives().next())
+}
+
+/// The comparison that ends in the "than" at `than`.
+pub fn comparison(question: &Question, than: usize) -> Option<Test> {
+    let at = comparative(question, than)?;
     let sense = graded(question, at);
     Some(match ["no", "not"].contains(&question.before(at, 1)) {
         true => Test::Beyond { sense: sense.reversed(), or_equal: true },
@@ -180,18 +191,30 @@ fn spelt(question: &Question, start: usize) -> Option<(Span, f64)> {
         let scales = [("dozen", 12.0), ("hundred", 1e2), ("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
         scales.into_iter().find_map(|(name, scale)| (question.word(at) == name).then_some(scale))
     };
-    let (mut number, mut end) = match (question.word(start), question.word(start + 1)) {
+    let below_hundred = |at: usize| {
+        Some(match (english::number_word(question.word(at))?, english::number_word(question.word(at + 1))) {
+            (tens @ 20.., Some(units @ 1..10)) => (f64::from(tens + units), at + 2),
+            (number, _) => (number.into(), at + 1),
+        })
+    };
+    let (mut group, mut end) = match (question.word(start), question.word(start + 1)) {
         ("half", "a") if scale(start + 2).is_some() => (0.5, start + 2),
         ("a", _) if scale(start + 1).is_some() => (1.0, start + 1),
-        (word, next) => match (english::number_word(word)?, english::number_word(next)) {
-            (tens @ 20.., Some(units @ 1..10)) => (f64::from(tens + units), start + 2),
-            (number, _) => (number.into(), start + 1),
-        },
+        _ => below_hundred(start)?,
     };
-    while let Some(scale) = scale(end) {
-        (number, end) = (number * scale, end + 1);
+    // The thousands and millions that are complete.
+    let mut total = 0.0;
+    while let Some(factor) = scale(end) {
+        (total, group) = if factor < 1e3 { (total, group * factor) } else { (total + group * factor, 0.0) };
+        end += 1;
+        let next = end + usize::from(question.word(end) == "and" && question.before(start, 1) != "between");
+        // In "two hundred and five hundred", a second number starts.
+        let goes_on = |&(_, after): &(f64, usize)| scale(after) != Some(factor) && !question.gap(end).contains(',');
+        if let Some((more, after)) = below_hundred(next).filter(goes_on) {
+            (group, end) = (group + more, after);
+        }
     }
-    Some((start..end, number))
+    Some((start..end, total + group))
 }
 
 #[cfg(test)]
@@ -220,6 +243,12 @@ mod tests {
             read("over half a million, under twenty-five or above two hundred thousand"),
             [">500000", "<25", ">200000"]
         );
+        assert_eq!(read("built in 1990 and over 20 metres"), ["=1990", ">20"]);
+        assert_eq!(
+            read("over two hundred and fifty thousand, or under one thousand two hundred"),
+            [">250000", "<1200"]
+        );
+        assert_eq!(read("between two hundred and five hundred"), [">=200", "<=500"]);
         assert_eq!(read("which one was sold on 3 May 2021 or in the 1990s"), ["=2021-05-03", "=199"]);
     }
 }

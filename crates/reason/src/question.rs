@@ -58,6 +58,10 @@ impl Question {
         self.words.iter().any(|own| english::root(own) == english::root(word))
     }
 
+    pub fn says_part_of(&self, phrase: &str) -> bool {
+        phrase.split(' ').any(|word| self.says(word))
+    }
+
     pub fn bytes(&self, span: &Span) -> Range<usize> {
         self.bytes[span.start].start..self.bytes[span.end - 1].end
     }

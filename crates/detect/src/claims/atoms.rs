@@ -62,6 +62,10 @@ fn atoms_of(claim: &Claim, response: &str, generator: &mut dyn Generate) -> Resu
     let reply = generator.write(&prompt, Some(&generation::copies_of(&words, MAX_ATOMS)), 6 * words.len())?;
     let atoms: Option<Vec<Vec<usize>>> = reply.text.lines().map(|line| places(line, &words)).collect();
     let Some(atoms) = atoms.filter(|atoms| reply.is_complete && loses_nothing(atoms, &spaced)) else { return Ok(None) };
+    // An atom that ends in a later "and" would leave the next one no place to stand.
+    if !atoms.is_sorted_by(|one, other| one.last() < other.last()) {
+        return Ok(None);
+    }
 
     // An atom stands where it adds to those before it.
     let mut from = 0;
@@ -159,6 +163,10 @@ mod tests {
             ("The shop does not sell tea and cake.", "The shop does not sell tea\nThe shop does sell cake"),
             ("The shop sells tea and fresh cake.", "The shop sells tea\nThe moon is made of cheese"),
             ("The shop sells tea and fresh cake.", ""),
+            (
+                "Mara Lind runs farms, writes novels and paints.",
+                "Mara Lind runs farms and\nMara Lind writes novels\nMara Lind paints",
+            ),
         ] {
             assert_eq!(cut(response, reply), [format!("{response} = {response}")]);
         }

@@ -72,7 +72,7 @@ impl RelativePositions {
         let rows = graph.slice(rows, 0, zero, tokens);
         let rows = graph.slice(rows, 1, zero, tokens);
 
-        // Looked up by the length alone, so that nothing has to come back from a GPU.
+        // Looked up by the length alone, so that no reduction over the pairs is needed.
         let [start, end] = [(-1, 0), (1, 1)].map(|(direction, beyond)| {
             let bounds = graph.ints(&Vec::from_iter((-1..size).map(|last| self.row(direction * last) + beyond)));
             graph.op("Gather", &[bounds, tokens])

@@ -66,7 +66,7 @@ fn is_current(store: &Store, wanted: &Pull) -> bool {
         return false;
     };
     manifest.revision.as_ref() == Some(&entry.pin().revision)
-        && (manifest.adapter.is_none() || manifest.adapter == import::adapter_checksum(entry))
+        && manifest.adapter == import::adapter_checksum(entry)
         && manifest.files.contains_key(HALF_GRAPH_FILE) == entry.compact
         && installed::verify(&store.files(&wanted.name, &manifest), &manifest, |_| true).is_ok()
 }
@@ -129,7 +129,10 @@ fn try_out(mut model: Loaded, task: Task) -> Result<()> {
             model.generator().score(&Prompt::new("", &[("Hello.", "Hello.")], "Weather?".into()), &texts).map(drop)
         }
     };
-    outcome.map_err(|error| Error { kind: ErrorKind::Unsupported, ..error })
+    outcome.map_err(|error| match error.kind {
+        ErrorKind::OutOfMemory => error,
+        _ => Error { kind: ErrorKind::Unsupported, ..error },
+    })
 }
 
 fn publish(folder: &Path, staging: &Path, manifest: &Manifest) -> Result<()> {

@@ -66,6 +66,10 @@ pub fn serve(store: Store, runtime: Runtime, options: Options) -> Result<()> {
         if !queue.is_empty() {
             models.forget_changed();
             work(&mut models, &mut queue);
+            // Every later call would fail too. Those that wait go to a new engine.
+            if crate::runtime::has_gpu_failed() {
+                exit();
+            }
             queue.retain(|job| !job.is_over());
         }
     }

@@ -1,6 +1,6 @@
 use crate::{assert_close, files, pair, runtime};
 use grounded_engine::{HALF_GRAPH_FILE, Model, load, pull::pull};
-use grounded_models::{Entail, Overflow, Pair, store::Store, wire::Pull};
+use grounded_models::{Entail, Overflow, Pair, Rank, store::Store, wire::Pull};
 
 fn installed() -> Store {
     Store { root: files::setting("GROUNDED_MODEL_DIR").into() }
@@ -76,4 +76,18 @@ fn windows_read_what_a_cut_drops() {
     let mut entailed = |overflow| model.entail(std::slice::from_ref(&late_evidence), overflow).unwrap()[0].entailed;
     assert!(entailed(Overflow::Cut) < 0.5);
     assert!(entailed(Overflow::Windows) > 0.5);
+}
+
+#[test]
+fn the_rankers_graph_for_a_gpu_agrees_with_that_for_a_cpu() {
+    let pairs = ["owner", "the street of the shop"].map(|wording| ("Who owns it?".to_owned(), wording.to_owned()));
+    let (manifest, mut loaded) = load(&installed(), &runtime(), "ranker").unwrap();
+    let folder = installed().files("ranker", &manifest);
+    let halves = Model::open(&runtime(), &folder, HALF_GRAPH_FILE, &manifest).unwrap().rank(&pairs).unwrap();
+    for (half, usual) in halves.iter().zip(loaded.encoder().rank(&pairs).unwrap()) {
+        assert!(
+            (half.complete - usual.complete).abs() < 0.2 && (half.partial - usual.partial).abs() < 0.2,
+            "{half:?}, {usual:?}"
+        );
+    }
 }

@@ -149,6 +149,16 @@ mod tests {
         assert_eq!(found.row(7), bias.row(0));
     }
 
+    /// Installed models hold these bytes, and would give wrong scores if their meaning changed.
+    #[test]
+    fn the_stored_form_is_fixed() {
+        let packed = pack(noise(128, 2048, 1).view(), noise(1, 128, 2).row(0));
+        assert_eq!(
+            packed.iter().fold(0u32, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into())),
+            1_380_560_490
+        );
+    }
+
     #[test]
     fn every_kernel_batch_and_thread_count_gives_the_same_bits() {
         let (weight, bias, input) = (noise(192, 128, 1), noise(1, 192, 2), noise(23, 128, 3));

@@ -141,8 +141,7 @@ impl Reasoner<'_> {
     fn relations_of(&self, trail: &Trail, models: &mut dyn Models) -> Result<Vec<(f32, Hop)>> {
         let relations = self.vocabulary.relations(&[trail.end]).into_iter();
         let onward = relations.filter(|relation| relation.ends.iter().any(|&end| !has_met(trail, relation.hop, end)));
-        let is_said =
-            |hop: &Hop| self.vocabulary.phrase(hop.edge.predicate).split(' ').any(|word| self.question.says(word));
+        let is_said = |hop: &Hop| self.question.says_part_of(&self.vocabulary.phrase(hop.edge.predicate));
         let hops =
             onward.map(|relation| relation.hop).sorted_by_key(|hop| !is_said(hop)).take(MAX_CHOICES).collect_vec();
         let here = self.shown(trail.end);

@@ -1,4 +1,4 @@
-//! The steps that the papers give to a language model. Whatever it writes follows a grammar of the graph's own words.
+//! The steps that the papers give to a language model.
 
 mod beam;
 mod draft;

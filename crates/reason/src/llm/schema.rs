@@ -53,7 +53,7 @@ impl Schema {
             nodes.iter().flat_map(|&node| vocabulary.edges(node)).map(|edge| edge.predicate).collect();
         // In a fixed order, so that questions about a small graph share their prompt's start.
         let most_relevant = |ids: &[Id], count| {
-            let is_said = |id| vocabulary.phrase(id).split(' ').any(|word| question.says(word));
+            let is_said = |id| question.says_part_of(&vocabulary.phrase(id));
             let ranked = ids
                 .iter()
                 .copied()

@@ -119,8 +119,12 @@ impl<'a> Search<'a> {
     pub fn new(question: &'a Question, vocabulary: &'a Vocabulary<'a>, lessons: &'a [Lesson], bounds: Bounds) -> Self {
         let mentions = link::mentions(question, vocabulary);
         let cues = Cues::of(question, &link::names(&mentions));
+        // The numbers of "the 3 largest" and "the 2nd largest" are compared with nothing.
         let is_limit = |quantity: &Quantity| {
-            cues.superlatives.iter().any(|cue| cue.limit.as_ref().is_some_and(|(_, span)| *span == quantity.span))
+            cues.superlatives.iter().any(|cue| {
+                cue.limit.as_ref().is_some_and(|(_, span)| *span == quantity.span)
+                    || cue.skip > 0 && quantity.span == (cue.at - 1..cue.at)
+            })
         };
         let quantities = quantities::find(question).into_iter().filter(|quantity| !is_limit(quantity)).collect_vec();
         // In "more than 5", the number is no node.

@@ -100,7 +100,7 @@ impl Search<'_> {
         let labels = &self.vocabulary.labels;
         let is_nameless =
             |&node: &Id| labels.given_label(node).is_none() && labels.own_label(node).contains(['=', ':']);
-        let is_asked = self.vocabulary.phrase(class).split(' ').any(|word| self.question.says(word));
+        let is_asked = self.question.says_part_of(&self.vocabulary.phrase(class));
         if !is_asked && self.vocabulary.instances(class, 1).iter().any(is_nameless) { NAMELESS } else { 0.0 }
     }
 

@@ -53,13 +53,9 @@ impl Search<'_> {
         if needs_no_name || pass == Pass::Others {
             let class = |&class| self.candidate(Reading::new(Start::Class(class)), Rc::default());
             found.extend(self.most_relevant(vocabulary.classes.iter().map(class).collect(), MAX_CLASSES));
-        }
-        if if vocabulary.classes.is_empty() {
-            needs_no_name || pass == Pass::Others
-        } else {
-            needs_no_name && pass == Pass::Others
-        } {
-            found.extend(self.next_steps(&Reading::new(Start::All), &Rc::default(), &[]));
+            if vocabulary.classes.is_empty() || needs_no_name && pass == Pass::Others {
+                found.extend(self.next_steps(&Reading::new(Start::All), &Rc::default(), &[]));
+            }
         }
         found
     }
