@@ -50,6 +50,9 @@ CREATE VIEW grounded_store.watch_states AS
 SELECT w.prefix, triggers.relation, parts.owner, CASE
     WHEN parts.owner IS NULL THEN 'the role that set it has been dropped'
     WHEN parts.count < 4 OR triggers.count < 3 * cardinality(w.queues) THEN 'a part of it is dropped, or not restored yet'
+    -- A partitioned table may get its triggers before its rows, but its key is valid only after them.
+    WHEN NOT EXISTS (SELECT FROM pg_index WHERE indrelid = triggers.relation AND indisprimary AND indisvalid)
+        THEN 'its table has no primary key'
     WHEN NOT triggers.are_enabled THEN 'one of its triggers is disabled, or is not ENABLE ALWAYS'
     END AS problem
 FROM grounded_store.watches w,

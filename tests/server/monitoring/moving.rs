@@ -34,7 +34,12 @@ fn watches_results_and_the_backlog_survive_a_dump_and_are_read_on_a_standby() {
     let restored = Cluster::started("grounded.worker = off\ntimezone = UTC");
     restored.run("pg_dump", "--format directory --file dump grounded_watched");
     restored.run("createuser", &format!("{} grounded_watcher", restored.host()));
-    let restore = format!("{} --jobs 2 --exit-on-error dump", restored.host());
+    let restore = format!("{} --exit-on-error dump", restored.host());
+    // With several jobs, a partition's rows may be loaded after its triggers. They are queued, and keep their results.
+    restored.run("createdb", &format!("{} parallel", restored.host()));
+    restored.run("pg_restore", &format!("{restore} --jobs 2 --dbname parallel"));
+    let (mut parallel, ids) = (restored.session("parallel"), "SELECT result_id::text FROM grounded_checks.log");
+    assert_eq!((&*parallel.drained("log"), parallel.texts(ids)), ("1 true", origin.texts(ids)));
     restored.run("pg_restore", &format!("{restore} --create --dbname postgres"));
     let mut primary = restored.session("grounded_watched");
     assert_eq!(state(&mut primary), expected);

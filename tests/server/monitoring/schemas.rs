@@ -75,13 +75,16 @@ fn partitions_may_come_and_go() {
 }
 
 #[test]
-fn renames_change_nothing() {
+fn renames_and_a_rebuilt_key_change_nothing() {
     let mut session = watched();
     session.run(&format!(
         "ALTER TABLE answers RENAME id TO n; ALTER TABLE answers RENAME response TO reply; ALTER TABLE answers DROP tenant;
          ALTER TABLE answers RENAME TO replies; CREATE SCHEMA moved; ALTER TABLE replies SET SCHEMA moved;
          INSERT INTO moved.replies (n, reply) VALUES (3, {FALSE})"
     ));
+    session.run("ALTER TABLE moved.replies DROP CONSTRAINT answers_pkey");
+    assert_eq!(session.texts("SELECT problem FROM grounded.queue_status"), ["its table has no primary key"]);
+    session.run("ALTER TABLE moved.replies ADD PRIMARY KEY (n)");
     assert_eq!(session.drained("answers"), "1 false, 2 true, 3 true");
     assert_eq!(session.texts("SELECT DISTINCT relation FROM grounded.flagged"), ["moved.replies"]);
 }
