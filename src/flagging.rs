@@ -1,7 +1,6 @@
 //! The trigger that scores a row as it is written.
 
 use crate::{
-    claim_rows::claim_rows,
     detector::Rules,
     error::OrRaise,
     pg::{
@@ -10,7 +9,7 @@ use crate::{
     },
     settings::Detector,
 };
-use grounded_detect::{Report, Row, Source};
+use grounded_detect::{Row, Source, Verdict};
 use grounded_models::{Error, ErrorKind, Result};
 use pgrx::{pg_sys::panic::ErrorReport, prelude::*};
 use std::collections::HashMap;
@@ -45,9 +44,10 @@ fn flag(call: pg_sys::FunctionCallInfo) -> pgrx::Internal {
     });
     let Some(column) = score else {
         if let Some(row) = row {
-            let (schema, table) = trigger.table();
-            let may_read = || privileges::may_select_all(&schema, &table, &[response_name.into()]);
-            reject_failure(&row, rules.report(row.clone()), !is_update || may_read(), (&table, response_name));
+            let (response, report) = (row.response, rules.report(row));
+            if let Some(failing) = report.findings.into_iter().find(|finding| finding.verdict.fails()) {
+                reject(&trigger, response_name, &response[failing.claim.span], failing.verdict);
+            }
         }
         return trigger.new_row(None);
     };
@@ -59,11 +59,12 @@ fn flag(call: pg_sys::FunctionCallInfo) -> pgrx::Internal {
 }
 
 /// An update's writer may not be allowed to read the response, and no writer the source.
-fn reject_failure(row: &Row, report: Report, may_quote: bool, (table, column): (&str, &str)) {
-    let failing = report.findings.iter().position(|finding| finding.verdict.fails());
-    let Some(claim) = failing.map(|place| claim_rows(row, report).swap_remove(place)) else { return };
-    let quoted = if may_quote { format!(": \"{:.500}\"", claim.claim) } else { String::new() };
-    let message = format!("column \"{column}\" of table \"{table}\" has a claim that is {}{quoted}", claim.verdict);
+fn reject(trigger: &Trigger, column: &str, claim: &str, verdict: Verdict) {
+    let ((schema, table), verdict) = (trigger.table(), verdict.as_str());
+    let may_quote =
+        !trigger.versions().contains(&Version::Old) || privileges::may_select_all(&schema, &table, &[column.into()]);
+    let quoted = if may_quote { format!(": \"{claim:.500}\"") } else { String::new() };
+    let message = format!("column \"{column}\" of table \"{table}\" has a claim that is {verdict}{quoted}");
     ErrorReport::new(PgSqlErrorCode::ERRCODE_CHECK_VIOLATION, message, "grounded").report(PgLogLevel::ERROR);
 }
 

@@ -40,14 +40,10 @@ fn enqueue_row(trigger: &Trigger) -> Option<()> {
     let Some((keys, texts)) = columns.split_at_checked(key_count.parse().ok()?) else { return Some(()) };
     let changes = |columns: &[_]| columns.iter().any(|&column| trigger.changes(column));
     let versions = match trigger.versions() {
-        [_, _] if !changes(keys) => {
-            if changes(texts) {
-                &[Version::New][..]
-            } else {
-                return Some(());
-            }
-        }
-        all => all,
+        all @ [_] => all,
+        both if changes(keys) => both,
+        _ if changes(texts) => &[Version::New],
+        _ => return Some(()),
     };
     // With exactly these types, the INSERT runs no cast.
     let types = keys.iter().map(|key| key.base).collect_vec();

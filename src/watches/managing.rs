@@ -72,10 +72,8 @@ fn unwatch(watch: &str) {
 
 #[pg_extern]
 fn rescore(watch: &str, failed_only: bool) -> Option<i64> {
-    let arguments =
-        [Some(watch), table(watch).as_deref(), Some(&failed_only.to_string())].map(|it| it.map(String::from));
     let sql = "retry(grounded_store.owned_watch($1::oid, $2, $3::oid), $4::boolean)";
-    let count = call(sql, &arguments.each_ref().map(Option::as_deref));
+    let count = call(sql, &[Some(watch), table(watch).as_deref(), Some(&failed_only.to_string())]);
     wake_or_warn();
     count?.parse().ok()
 }
